@@ -1,0 +1,89 @@
+#include "fitline/simd/gather.hpp"
+
+namespace fitline::FITLINE_ISA {
+
+Gather::Gather(const Source& source, const Rows& rows) : source_(source), side_by_side_(false) {
+  plan({&rows, 1});
+}
+
+Gather::Gather(const Source& source, std::span<const Rows> sets)
+    : source_(source), side_by_side_(true) {
+  plan(sets);
+}
+
+void Gather::plan(std::span<const Rows> sets) {
+  Index* listed = listed_.data();
+  for (const Rows& rows : sets) {
+    const Index absent = std::clamp<Index>(-rows.first, 0, rows.count);
+    Run& run = runs_[used_];
+    run = {rows.set, rows.first + absent, rows.count - absent, used_ + absent * kLanes, nullptr};
+    if (run.count == 0) run.first = 0;
+    if (rows.index) {
+      list_rows(source_, rows, listed);
+      run.rows = listed;
+      listed += rows.count;
+    }
+    ++used_;
+  }
+}
+
+// Calls store(place, value) for each row.
+template <class Decode, class Store>
+FITLINE_INLINE void Gather::copy(const Column& column, const Store& store) const {
+  const Decode decode;
+  const Index stride = column.stride;
+  const Index step = side_by_side_ ? kLanes : 1;
+  for (const Run& planned : std::span(runs_.data(), used_)) {
+    const Run run = planned;
+    const std::byte* start = source_.start(column, run.set);
+    if (run.rows != nullptr) {
+      for (Index i = 0; i < run.count; ++i) {
+        store(run.place + i * step, decode(start + run.rows[i] * stride));
+      }
+      continue;
+    }
+    start += run.first * stride;
+    if (side_by_side_) {
+      for (Index i = 0; i < run.count; ++i) store(run.place + i * kLanes, decode(start + i * stride));
+    } else if (stride == Decode::kSize) {
+      for (Index i = 0; i < run.count; ++i) store(i, decode(start + i * Decode::kSize));
+    } else {
+      for (Index i = 0; i < run.count; ++i) store(i, decode(start + i * stride));
+    }
+  }
+}
+
+bool Gather::column(const Column& column, Plane& high, Plane& low) const {
+  return with_decoder(column, [&]<class Decode>(Decode) {
+    std::uint64_t low_bits = 0;
+    copy<Decode>(column, [&](Index place, Split value) {
+      high[place] = value.high;
+      if constexpr (Decode::kWide) {
+        low[place] = value.low;
+        low_bits |= to_bits(value.low);
+      }
+    });
+    return low_bits != 0;
+  });
+}
+
+void Gather::weights(Plane& weights) const {
+  if (source_.weights) {
+    Plane unused;
+    column(source_.weights, weights, unused);
+  } else {
+    Index end = 0;
+    for (const Run& run : std::span(runs_.data(), used_)) {
+      end = std::max(end, side_by_side_ ? run.place + run.count * kLanes : run.count);
+    }
+    std::fill_n(weights.begin(), end, 1.0);
+  }
+  for (const Column& mask : source_.masks) {
+    copy<Decoder<Flag>>(mask, [&](Index place, Split masked) {
+      const std::uint64_t kept = masked.high == 0 ? ~std::uint64_t{0} : 0;
+      weights[place] = from_bits(to_bits(weights[place]) & kept);
+    });
+  }
+}
+
+}  // namespace fitline::FITLINE_ISA

@@ -1,0 +1,212 @@
+// Rolling windows, without ever subtracting a point.
+//
+// The windows that end in a run of consecutive rows are each the merger of three parts:
+//
+//     rows that are leaving | the middle, which all of them share | rows that have entered
+//
+// One sweep backward gives every suffix of the first part, and one forward every prefix of the
+// last (van Herk; Gil and Werman). Each lane sweeps its own stretch of the series.
+#include <memory>
+
+#include "fitline/simd/block.hpp"
+#include "fitline/simd/measure.hpp"
+#include "fitline/simd/routes.hpp"
+
+namespace fitline::FITLINE_ISA {
+namespace {
+
+// Rounding grows along a run, so runs are short. A window no longer than this has no middle.
+constexpr Index kLongestRun = 128;
+
+// The moments of rows that end at a multiple of kLongestRun, from a segment tree over the runs.
+template <int D>
+class Middles {
+ public:
+  Middles(const Job& job, Index window) : job_(job) {
+    if (window <= kDirectRows) return;
+    leaves_ = job.source.rows / kLongestRun;
+    tree_.resize(2 * leaves_);
+    constexpr Index kTaskLeaves = 256;
+    job.team.run(ceil_div(leaves_, kTaskLeaves), 3.0 * static_cast<double>(job.source.rows), [&](Index task) {
+      for (Index leaf = task * kTaskLeaves; leaf < std::min(leaves_, (task + 1) * kTaskLeaves); ++leaf) {
+        tree_[leaves_ + leaf] = direct(leaf * kLongestRun, (leaf + 1) * kLongestRun);
+      }
+    });
+    for (Index node = leaves_ - 1; node > 0; --node) {
+      tree_[node] = tree_[2 * node];
+      merge(tree_[node], tree_[2 * node + 1]);
+    }
+  }
+
+  [[nodiscard]] Moments<double, D> between(Index first, Index end) const {
+    if (end - first <= kDirectRows) return direct(first, end);
+    const Index first_leaf = ceil_div(first, kLongestRun);
+    Moments<double, D> sum = direct(first, first_leaf * kLongestRun);
+    for (Index a = leaves_ + first_leaf, b = leaves_ + end / kLongestRun; a < b; a /= 2, b /= 2) {
+      if (a % 2 == 1) merge(sum, tree_[a++]);
+      if (b % 2 == 1) merge(sum, tree_[--b]);
+    }
+    return sum;
+  }
+
+ private:
+  static constexpr Index kDirectRows = 1024;
+
+  [[nodiscard]] Moments<double, D> direct(Index first, Index end) const {
+    return measure<D>(job_.source, {0, first, end - first}, job_.team);
+  }
+
+  const Job& job_;
+  Index leaves_ = 0;
+  std::vector<Moments<double, D>> tree_;
+};
+
+template <int D>
+bool needs_units(const Block<D>& block) {
+  PackMask plain(true);
+  for (Index place = 0; place < block.size; place += kLanes) {
+    plain = plain && is_plain(load_pack(&block.weight[place]));
+    for (const Pack value : block.reader().load(place)) plain = plain && is_plain(abs(value));
+  }
+  return !all(plain);
+}
+
+// One thread's work. State is Scatter where every value is of plain size, and Moments elsewhere.
+template <int D>
+class Sweeper {
+ public:
+  Sweeper(const Job& job, const Solver<D>& solver, const Middles<D>& middles, Index window)
+      : job_(job), solver_(solver), middles_(middles), window_(window),
+        run_(std::min(window, kLongestRun)), stretch_(stretch_for(window)) {}
+
+  // The rows in a lane: whole runs.
+  static Index stretch_for(Index window) { return kLongestRun / std::min(window, kLongestRun) * std::min(window, kLongestRun); }
+
+  // Solves the windows that end in the kLanes stretches from row `first` on.
+  void solve(Index first) {
+    first_ = first;
+    lanes_ = static_cast<int>(std::min<Index>(kLanes, ceil_div(job_.source.rows - first, stretch_)));
+    std::array<Rows, kLanes> entering;
+    std::array<Rows, kLanes> leaving;
+    std::array<Moments<double, D>, kLanes> middles;
+    const Index length = std::min(stretch_, job_.source.rows - first);
+    const Index padded = ceil_div(length, run_) * run_;
+    for (int lane = 0; lane < lanes_; ++lane) {
+      const Index start = first + lane * stretch_;
+      entering[lane] = Rows{0, 0, job_.source.rows}.part(start, stretch_);
+      leaving[lane] = Rows{0, 0, job_.source.rows}.part(start - window_ + 1, padded - 1);
+    }
+    entering_.load(job_.source, std::span(entering.data(), lanes_), length);
+    leaving_.load(job_.source, std::span(leaving.data(), lanes_), padded - 1);
+
+    Moments<Pack, D> middle = Moments<Pack, D>::empty();
+    if (window_ > run_) {
+      for (int lane = 0; lane < lanes_; ++lane) {
+        const Index end = entering[lane].first;
+        middles[lane] = middles_.between(std::max<Index>(0, end - window_ + run_), end);
+      }
+      middle = side_by_side(middles.data(), lanes_);
+    }
+    PackMask scaled = middle.weight_unit != 1.0;
+    for (const Pack unit : middle.unit) scaled = scaled || unit != 1.0;
+    if (any(scaled) || needs_units(entering_) || needs_units(leaving_)) {
+      sweep<Moments<Pack, D>>(middle, length);
+    } else {
+      sweep<Scatter<Pack, D>>(middle, length);
+    }
+  }
+
+ private:
+  template <class State>
+  FITLINE_INLINE void add_row(State& state, const Block<D>& block, Index row) const {
+    const Pack marked = load_pack(&block.weight[row * kLanes]);
+    const Pack weight = abs(marked);
+    const Vec<Pack, D> high = block.reader().load(row * kLanes);
+    if constexpr (std::is_same_v<State, Scatter<Pack, D>>) {
+      add_mass(state, weight, high, block.low_parts(row * kLanes));
+    } else {
+      merge(state, State::of_point(high, block.low_parts(row * kLanes), weight));
+    }
+    state.count = select(weight > 0.0, state.count + 1.0, state.count);
+    if (job_.source.nan_policy == NanPolicy::propagate) {
+      state.flaws = select(copysign(Pack(1.0), marked) < 0.0, state.flaws + 1.0, state.flaws);
+    }
+  }
+
+  template <class State>
+  void sweep(const State& middle, Index length) {
+    constexpr int kFields = sizeof(State) / sizeof(Pack);
+    std::array<State, kLongestRun> suffixes;
+    std::array<Vec<Pack, kLanes>, kFields> windows = {};  // [field][row], until transposed
+    for (Index start = 0; start < length; start += run_) {
+      State suffix = State::empty();
+      suffixes[run_ - 1] = suffix;
+      for (Index i = run_ - 2; i >= 0; --i) {
+        add_row(suffix, leaving_, start + i);
+        suffixes[i] = suffix;
+      }
+      State prefix = middle;
+      for (Index row = start; row < std::min(length, start + run_); ++row) {
+        add_row(prefix, entering_, row);
+        State window = prefix;
+        merge(window, suffixes[row - start]);
+        const auto fields = std::bit_cast<Vec<Pack, kFields>>(window);
+        for (int field = 0; field < kFields; ++field) windows[field][row % kLanes] = fields[field];
+        if (row % kLanes == kLanes - 1 || row == length - 1) solve_rows<State>(windows, row - row % kLanes);
+      }
+    }
+  }
+
+  // Turns kLanes rows of each stretch into lanes, so that their records are stored together.
+  template <class State, std::size_t Fields>
+  [[gnu::noinline]] void solve_rows(std::array<Vec<Pack, kLanes>, Fields>& windows, Index row) const {
+    for (auto& square : windows) transpose(square);
+    for (int lane = 0; lane < lanes_; ++lane) {
+      const Index fit = first_ + lane * stretch_ + row;
+      Places places;
+      places.count = static_cast<int>(std::min({Index{kLanes}, stretch_ - row, job_.source.rows - fit}));
+      if (places.count <= 0) return;
+      for (int i = 0; i < kLanes; ++i) places.fit[i] = fit + i;
+      Moments<Pack, D> moments = Moments<Pack, D>::empty();
+      std::size_t field = 0;
+      zip_moments(moments, moments, [&](Pack& value, const Pack&) {
+        if (field < Fields) value = windows[field++][lane];
+      });
+      solver_.solve(moments, places);
+    }
+  }
+
+  const Job& job_;
+  const Solver<D>& solver_;
+  const Middles<D>& middles_;
+  Index window_;
+  Index run_;
+  Index stretch_;
+  Index first_ = 0;
+  int lanes_ = 0;
+  Block<D> entering_;
+  Block<D> leaving_;
+};
+
+}  // namespace
+
+template <int D>
+void solve_windows(const Job& job, const Solver<D>& solver) {
+  const Index rows = job.source.rows;
+  if (rows == 0) return;
+  const Index window = std::min(job.selection.length, rows);
+  const Middles<D> middles(job, window);
+  const Index step = kLanes * Sweeper<D>::stretch_for(window);
+  const Index task_rows = step * (64 / kLanes);
+  job.team.run(ceil_div(rows, task_rows), 30.0 * static_cast<double>(rows), [&](Index task) {
+    const auto sweeper = std::make_unique<Sweeper<D>>(job, solver, middles, window);
+    for (Index first = task * task_rows; first < std::min(rows, (task + 1) * task_rows); first += step) {
+      sweeper->solve(first);
+    }
+  });
+}
+
+template void solve_windows<2>(const Job&, const Solver<2>&);
+template void solve_windows<3>(const Job&, const Solver<3>&);
+
+}  // namespace fitline::FITLINE_ISA

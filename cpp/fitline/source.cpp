@@ -1,0 +1,109 @@
+#include "fitline/source.hpp"
+
+#include <cmath>
+#include <stdexcept>
+
+namespace fitline {
+namespace {
+
+template <class T>
+void list_indexed(const Source& source, const Rows& rows, Index* numbers) {
+  const Index stride = rows.index.stride;
+  const std::byte* start = rows.index.data + rows.first * stride;
+  const Index count = rows.count;
+  std::uint64_t highest = 0;
+  for (Index i = 0; i < count; ++i) {
+    numbers[i] = static_cast<Index>(Decoder<T>::raw(start + i * stride));
+    highest = std::max(highest, static_cast<std::uint64_t>(numbers[i]));
+  }
+  if (count == 0 || highest < static_cast<std::uint64_t>(source.rows)) return;
+  throw std::invalid_argument("indices holds " + std::to_string(static_cast<T>(highest)) +
+                              ", which is out of range for " + std::to_string(source.rows) +
+                              " points");
+}
+
+bool masked(const Source& source, Index set, Index row) {
+  return std::ranges::any_of(
+      source.masks, [&](const Column& mask) { return source.read(mask, set, row).high != 0; });
+}
+
+double weight_of(const Source& source, Index set, Index row) {
+  if (masked(source, set, row)) return 0;
+  return source.weights ? source.read(source.weights, set, row).high : 1;
+}
+
+// The first value column that is not finite in this row, or `width`.
+int nonfinite_column(const Source& source, Index set, Index row) {
+  int j = 0;
+  while (j < source.width && std::isfinite(source.read(source.values[j], set, row).high)) ++j;
+  return j;
+}
+
+}  // namespace
+
+Split Source::read(const Column& column, Index set, Index row) const {
+  const std::byte* address = start(column, set) + row * column.stride;
+  return with_decoder(column, [&](auto decode) { return decode(address); });
+}
+
+void list_rows(const Source& source, const Rows& rows, Index* numbers) {
+  if (!rows.index) {
+    for (Index i = 0; i < rows.count; ++i) numbers[i] = rows.first + i;
+  } else if (rows.index.holds(Type::i64)) {
+    list_indexed<std::int64_t>(source, rows, numbers);
+  } else if (rows.index.holds(Type::u32)) {
+    list_indexed<std::uint32_t>(source, rows, numbers);
+  } else if (rows.index.holds(Type::i32)) {
+    list_indexed<std::int32_t>(source, rows, numbers);
+  } else if (rows.index.holds(Type::u64)) {
+    list_indexed<std::uint64_t>(source, rows, numbers);
+  } else {
+    throw std::invalid_argument("indices must be 32-bit or 64-bit integers");
+  }
+}
+
+Index row_number(const Source& source, const Rows& rows, Index place) {
+  Index number = 0;
+  list_rows(source, rows.part(place, 1), &number);
+  return number;
+}
+
+RowState row_state(const Source& source, Index set, Index row) {
+  const double weight = weight_of(source, set, row);
+  if (weight == 0) return RowState::left_out;
+  if (std::isfinite(weight) && nonfinite_column(source, set, row) == source.width) {
+    return RowState::used;
+  }
+  return source.nan_policy == NanPolicy::omit ? RowState::left_out : RowState::nonfinite;
+}
+
+void refuse_bad_rows(const Source& source, const Rows& rows) {
+  for (Index place = std::max<Index>(0, -rows.first); place < rows.count; ++place) {
+    const Index row = row_number(source, rows, place);
+    if (weight_of(source, rows.set, row) < 0) {
+      throw std::invalid_argument("weights must not be negative, but is in " +
+                                  describe_row(source, rows.set, row));
+    }
+    if (source.nan_policy == NanPolicy::raise &&
+        row_state(source, rows.set, row) == RowState::nonfinite) {
+      const int j = nonfinite_column(source, rows.set, row);
+      throw std::invalid_argument(
+          std::string(j < source.width ? source.names[j] : "weights") +
+          " has a NaN, an infinity or a missing value in " + describe_row(source, rows.set, row) +
+          "; pass nan_policy=\"omit\" to leave such rows out");
+    }
+  }
+}
+
+std::string describe_row(const Source& source, Index set, Index row) {
+  std::string place;
+  for (std::size_t axis = source.stack.size(); axis-- > 0;) {
+    if (!place.empty()) place.insert(0, ", ");
+    place.insert(0, std::to_string(set % source.stack[axis]));
+    set /= source.stack[axis];
+  }
+  if (source.stack.size() > 1) place = '(' + place + ')';
+  return "row " + std::to_string(row) + (place.empty() ? "" : " of set " + place);
+}
+
+}  // namespace fitline

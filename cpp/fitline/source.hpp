@@ -1,0 +1,73 @@
+// The input of a call, viewed in place, and the rows of it that make up one set.
+#pragma once
+
+#include <array>
+#include <span>
+#include <string>
+
+#include "fitline/column.hpp"
+
+namespace fitline {
+
+enum class NanPolicy : std::uint8_t { raise, omit, propagate };
+
+// Columns of equal length, repeated over the axes of a stack. `set` counts the stack in C order.
+struct Source {
+  static constexpr int kMaxWidth = 6;
+
+  std::array<Column, kMaxWidth> values;
+  int width = 0;  // how many of `values` are in use
+  Column weights;
+  std::span<const Column> masks;  // a row is left out where any of these is true
+  Index rows = 0;
+  std::span<const Index> stack;  // its shape; empty for one set
+  NanPolicy nan_policy = NanPolicy::raise;
+  std::span<const char* const> names;  // of the values, for messages
+
+  [[nodiscard]] Index sets() const {
+    Index product = 1;
+    for (const Index length : stack) product *= length;
+    return product;
+  }
+
+  [[nodiscard]] const std::byte* start(const Column& column, Index set) const {
+    if (set == 0) return column.data;
+    Index offset = 0;
+    for (std::size_t axis = stack.size() - 1; axis > 0; --axis) {
+      offset += set % stack[axis] * column.stack_strides[axis];
+      set /= stack[axis];
+    }
+    return column.data + offset + set * column.stack_strides[0];
+  }
+
+  [[nodiscard]] bool weighted() const { return weights || !masks.empty(); }
+  [[nodiscard]] Split read(const Column& column, Index set, Index row) const;
+};
+
+// Rows first, first + 1, ... of a set or, given `index`, the rows that it lists at those places.
+struct Rows {
+  Index set = 0;
+  Index first = 0;
+  Index count = 0;
+  Column index = {};
+
+  // At most `limit` rows, after the first `skip`.
+  [[nodiscard]] Rows part(Index skip, Index limit) const {
+    return {set, first + skip, std::min(limit, count - skip), index};
+  }
+};
+
+// Writes the row numbers of `rows`. Throws if one of them is not a row of `source`.
+void list_rows(const Source& source, const Rows& rows, Index* numbers);
+Index row_number(const Source& source, const Rows& rows, Index place);
+
+enum class RowState : std::uint8_t { used, left_out, nonfinite };
+RowState row_state(const Source& source, Index set, Index row);
+
+// Throws for the first of `rows` with a negative weight, or with a NaN that the policy refuses.
+void refuse_bad_rows(const Source& source, const Rows& rows);
+
+// "row 7", or "row 7 of set (2, 0)".
+std::string describe_row(const Source& source, Index set, Index row);
+
+}  // namespace fitline

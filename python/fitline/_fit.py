@@ -1,0 +1,70 @@
+"""`fit`: the line nearest to the points."""
+
+from typing import Any
+
+from ._core import fit_small
+from ._dask import fit_lazy, is_lazy
+from ._data import points_data
+from ._line import Line
+from ._request import make_request
+from ._solve import solve_lines
+from ._types import ArrayLike, NanPolicy
+
+_new = object.__new__
+
+
+def fit(
+    points: ArrayLike,
+    y: ArrayLike = None,
+    z: ArrayLike = None,
+    /,
+    *,
+    weights: ArrayLike = None,
+    through: ArrayLike = None,
+    toward: ArrayLike = None,
+    by: Any = None,
+    nan_policy: NanPolicy = "raise",
+    workers: int | None = None,
+) -> Line:
+    """Fit the line with the least mean squared distance to points in 2D or 3D.
+
+    Parameters
+    ----------
+    points, y, z
+        An (n, d) array or DataFrame, a stack (..., n, d), or separate columns (..., n). Any real
+        dtype and layout is read in place. A row with a masked value is left out.
+    weights
+        Relative inverse variances. A row of weight 0 is left out, whatever it holds.
+    through
+        A point that the line must pass through.
+    toward
+        A vector that the direction should agree with, or "last" for first point to last.
+    by
+        Labels, `Segments`, `Rolling` or `Neighbors`, to fit many lines at once.
+    nan_policy
+        For a row with a NaN or an infinity: "raise", "omit" it, or "propagate" NaN to its fit.
+    workers
+        The most threads to use. It never changes the result.
+
+    Raises
+    ------
+    FitError
+        If a single fit has too few points, or they coincide. Of many fits, each has a `status`.
+
+    Examples
+    --------
+    >>> import fitline
+    >>> fitline.fit([[0, 0, 1], [3, 4, 1], [6, 8, 1]]).direction
+    array([0.6, 0.8, 0. ])
+    """
+    if through is None and toward is None and by is None:
+        record = fit_small(points, y, z, weights, nan_policy, workers)
+        if record is not None:
+            line = _new(Line)  # Line._of, less a call that would show at ten points
+            line._records = record
+            line._keys = None
+            return line
+    if is_lazy(points, y, z, weights):
+        return fit_lazy(points, y, z, weights, through, toward, by, nan_policy, workers)
+    data = points_data(points, y, z, weights, nan_policy)
+    return solve_lines(make_request(data, by, through, workers), toward)

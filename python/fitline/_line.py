@@ -1,0 +1,261 @@
+"""The result of `fit`."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from . import _core
+from ._arrays import as_floats
+from ._data import Columns
+from ._result import Query, Result, figure, plain
+from ._types import ArrayLike, Floats, Real
+
+
+class Layout(NamedTuple):
+    """Indexes into a record: the core's `LineColumns`."""
+
+    dims: int
+    through: bool
+    direction: Any
+    spread: Any
+    centroid: Any
+    normal: Any
+    point: Any
+    end: int
+
+
+def _layout(dims: int, through: bool) -> Layout:
+    def part(number: int) -> Any:
+        return np.s_[..., 1 + number * dims : 1 + (number + 1) * dims]
+
+    parts = dims + 1  # without `through`; only 3D has a normal
+    point = part(parts if through else 2)
+    return Layout(dims, through, part(0), part(1), part(2), part(3), point, 1 + (parts + through) * dims)
+
+
+LAYOUTS = {layout.end: layout for layout in (_layout(d, t) for d in (2, 3) for t in (False, True))}
+
+
+def _cross(a: Floats, b: Floats) -> Floats:
+    """a × b, with a last axis of length 1 in 2D."""
+    ahead, behind = ([0], [1]) if a.shape[-1] == 2 else ([1, 2, 0], [2, 0, 1])
+    return a[..., ahead] * b[..., behind] - a[..., behind] * b[..., ahead]
+
+
+def _dot(a: Floats, b: Floats) -> Floats:
+    return np.asarray(np.einsum("...i,...i->...", a, b))
+
+
+def _length(vectors: Floats) -> Floats:
+    length = np.abs(vectors[..., 0])
+    for j in range(1, vectors.shape[-1]):
+        length = np.hypot(length, vectors[..., j])
+    return length
+
+
+class Line(Result):
+    """A fitted line in 2D or 3D, or many of them along the leading axes of every field.
+
+    Methods that take points accept them as `fit` does, and give an answer for each row. Many
+    lines broadcast against a stack of points, or match rows through the `by` that made them.
+    """
+
+    __module__ = "fitline"
+    __slots__ = ()
+
+    _SHOWN = ("point", "direction", "rms")
+    _TABULATED = ("point", "direction", "rms", "spread", "linearity", "direction_stderr", "count", "status")
+
+    @classmethod
+    def _along(cls, point: list[float], direction: list[float]) -> "Line":
+        """A line that was not fitted, for the sake of its methods."""
+        length = math.hypot(*direction)
+        unknown = [math.nan] * len(point)
+        unit = [component / length for component in direction]
+        return cls._of(np.array([0, *unit, *unknown, *point, *unknown][: 7 if len(point) == 2 else 13]))
+
+    @property
+    def _layout(self) -> Layout:
+        return LAYOUTS[self._records.shape[-1]]
+
+    @property
+    def direction(self) -> Floats:
+        """A unit vector along the line. Its largest component is positive, unless `toward` says."""
+        records = self._records
+        return records[1:4] if len(records) == 13 and records.ndim == 1 else records[self._layout.direction]
+
+    @property
+    def point(self) -> Floats:
+        """A point on the line: the centroid, or `through`."""
+        return self._records[self._layout.point]
+
+    @property
+    def centroid(self) -> Floats:
+        """The centre of mass."""
+        return self._records[self._layout.centroid]
+
+    @property
+    def spread(self) -> Floats:
+        """The RMS distance from `point` along each of `axes`, descending."""
+        return self._records[self._layout.spread]
+
+    @property
+    def rms(self) -> Real:
+        """The root mean square distance of the points from the line."""
+        return plain(_length(self.spread[..., 1:]))
+
+    @property
+    @figure
+    def linearity(self) -> Real:
+        """1 − spread[1]² / spread[0]²: 1 for points on a line, and 0 for a disc."""
+        ratio = self.spread[..., 1] / self.spread[..., 0]
+        ratio *= ratio
+        return 1 - ratio
+
+    @property
+    @figure
+    def moment(self) -> Real:
+        """b = point × direction, so that the line is r × direction = b. A scalar in 2D."""
+        moment = _cross(self.point, self.direction)
+        return moment[..., 0] if self._layout.dims == 2 else moment
+
+    @property
+    def axes(self) -> Floats:
+        """The principal axes, as right-handed rows: `direction` first, the best plane's normal last."""
+        direction = self.direction
+        if self._layout.dims == 2:
+            return np.stack([direction, direction[..., ::-1] * [-1, 1]], axis=-2)
+        normal = self._records[self._layout.normal]
+        return np.stack([direction, _cross(normal, direction), normal], axis=-2)
+
+    @property
+    @figure
+    def q_eigenvalues(self) -> Floats:
+        """The eigenvalues of `q`, ascending. Their eigenvectors are `axes`, and the first is rms²."""
+        return _sums_of_others(self.spread**2)
+
+    @property
+    @figure
+    def q(self) -> Floats:
+        """The non-linearity form: a·Q·a is the mean squared distance to the line along unit a."""
+        size = self.spread[..., :1]
+        values = _sums_of_others((self.spread / size) ** 2)
+        axes = self.axes
+        form = np.swapaxes(axes * values[..., None], -1, -2) @ axes
+        form = (form + np.swapaxes(form, -1, -2)) / 2 * size[..., None] * size[..., None]
+        return np.where(size[..., None] == 0, 0.0, form)
+
+    @property
+    @figure
+    def direction_stderr(self) -> Floats:
+        """The standard error of the direction toward each of the other axes, in radians."""
+        dof = np.asarray(self.count - (1 if self._layout.through else 2))[..., None]
+        ratio = self.spread[..., 1:] / self.spread[..., :1]
+        return np.where(dof > 0, ratio / (1 - ratio * ratio) / np.sqrt(dof), np.nan)
+
+    def distance(self, points: ArrayLike, y: ArrayLike = None, z: ArrayLike = None, /, *, by: Any = None) -> Real:
+        """The distance of each point from the line."""
+        return self._ask(Query.DISTANCE, points, y, z, by)
+
+    def coordinate(self, points: ArrayLike, y: ArrayLike = None, z: ArrayLike = None, /, *, by: Any = None) -> Real:
+        """How far along the line each point lies, from `point` toward `direction`."""
+        return self._ask(Query.COORDINATE, points, y, z, by)
+
+    def project(self, points: ArrayLike, y: ArrayLike = None, z: ArrayLike = None, /, *, by: Any = None) -> Floats:
+        """The nearest place on the line to each point."""
+        places: Floats = self._ask(Query.PROJECT, points, y, z, by)
+        return places
+
+    def endpoints(self, points: ArrayLike, y: ArrayLike = None, z: ArrayLike = None, /, *, by: Any = None) -> Floats:
+        """The ends of the segment that covers the points' projections, with shape (..., 2, d).
+
+        Rows that are masked or not finite are left out.
+        """
+        ends: Floats = self._ask(Query.ENDPOINTS, points, y, z, by)
+        return ends
+
+    def at(self, t: ArrayLike, *, by: Any = None) -> Floats:
+        """The places `point + t * direction`. The last axis of `t` counts places on each line."""
+        dims = self._layout.dims
+        if by is None:
+            places = _core.evaluate_small(Query.AT, self._records, dims, t, None, None)
+            if places is not None:
+                return places
+        lone = np.ndim(t) == 0
+        columns = Columns()
+        columns.add("t", [t] if lone else t)
+        places = self._evaluate(Query.AT, dims, columns.finish(), by)
+        return places[..., 0, :] if lone else places
+
+    def angle_to(self, other: "Line | ArrayLike", *, directed: bool = False) -> Real:
+        """The angle to another line or a vector, in radians.
+
+        It runs from 0 to π/2, or with `directed`, which minds the signs, from 0 to π.
+        """
+        vector = other.direction if isinstance(other, Line) else self._vector("other", other)
+        self._check_partner(vector)
+        cosine = _dot(self.direction, vector)
+        sine = _length(_cross(self.direction, vector))
+        return plain(np.arctan2(sine, cosine if directed else np.abs(cosine)))
+
+    def closest_points(self, other: "Line") -> tuple[Floats, Floats]:
+        """The place on this line and the place on `other` that are nearest to each other.
+
+        For parallel lines, these are `point` and its projection on `other`.
+        """
+        if not isinstance(other, Line):
+            raise TypeError(f"other must be a Line; got {type(other).__name__}")
+        a, b = self.direction, other.direction
+        self._check_partner(b)
+        gap = other.point - self.point
+        normal = _cross(a, b)
+        sine2 = _dot(normal, normal)
+        parallel = sine2 <= (4 * np.finfo(float).eps) ** 2
+        t = np.where(parallel, 0.0, _dot(_cross(gap, b), normal) / np.where(parallel, 1.0, sine2))
+        step = t[..., None] * a
+        return self.point + step, other.point + _dot(step - gap, b)[..., None] * b
+
+    def _vector(self, name: str, value: ArrayLike) -> Floats:
+        """Vectors of this line's dimension, scaled so that their products stay in range."""
+        vector = as_floats(name, value)
+        if vector.shape[-1:] != (self._layout.dims,):
+            raise ValueError(f"{name} must be a vector of {self._layout.dims} components; got shape {vector.shape}")
+        size = np.abs(vector).max(axis=-1, keepdims=True)
+        if (size == 0).any() or np.isinf(size).any():
+            raise ValueError(f"{name} must be finite and not zero; got {value!r}")
+        return np.asarray(vector / size)
+
+    def _check_partner(self, direction: Floats) -> None:
+        if direction.shape == self.direction.shape:
+            return
+        try:
+            np.broadcast_shapes(direction.shape, self.direction.shape)
+        except ValueError:
+            raise ValueError(
+                f"other has directions of shape {direction.shape}, which do not broadcast against "
+                f"this line's, of shape {self.direction.shape}"
+            ) from None
+
+    def _ask(self, query: Query, points: ArrayLike, y: ArrayLike, z: ArrayLike, by: Any) -> Any:
+        layout = self._layout
+        if by is None:
+            answer = _core.evaluate_small(query, self._records, layout.dims, points, y, z)
+            if answer is not None:
+                return answer
+        lone = y is None and np.ndim(points) == 1
+        columns = Columns()
+        columns.add_points(np.asanyarray(points)[None] if lone else points, y, z)
+        if len(columns.arrays) != layout.dims:
+            raise ValueError(f"points must have {layout.dims} coordinates, as the line has; got {len(columns.arrays)}")
+        answer = self._evaluate(query, layout.dims, columns.finish(), by)
+        if not lone or query is Query.ENDPOINTS:
+            return answer
+        return answer[..., 0, :] if query is Query.PROJECT else plain(answer[..., 0])
+
+
+def _sums_of_others(squares: Floats) -> Floats:
+    """Each entry's sum of the others. Taking it from the total would lose the small ones."""
+    if squares.shape[-1] == 2:
+        return squares[..., ::-1]
+    return squares[..., [1, 0, 0]] + squares[..., [2, 2, 1]]

@@ -1,0 +1,40 @@
+"""`toward`: which way a fitted direction points."""
+
+import numpy as np
+
+from . import _core
+from ._arrays import as_floats
+from ._line import LAYOUTS
+from ._request import Request, per_fit
+from ._selections import Kind
+from ._types import ArrayLike, Floats
+
+
+def check_toward(toward: ArrayLike, request: Request) -> Floats | None:
+    """Vectors of shape (d,) or (fits, d), or None for "last". Call it before the work starts."""
+    if isinstance(toward, str):
+        if toward != "last":
+            raise ValueError(f"toward must be a vector or 'last'; got {toward!r}")
+        if request.plan.kind in (Kind.NEAREST, Kind.WITHIN, Kind.STORED):
+            raise ValueError(
+                "toward='last' needs points in order, which neighbourhoods, Moments and Dask "
+                "arrays do not keep; pass a vector"
+            )
+        return None
+    dims = len(request.data.columns)
+    vectors = as_floats("toward", toward)
+    if vectors.shape[-1:] != (dims,):
+        raise ValueError(f"toward must be a vector of {dims} components; got shape {vectors.shape}")
+    if not (np.isfinite(vectors).all() and vectors.any(axis=-1).all()):
+        raise ValueError(f"toward must be finite and not zero; got {toward!r}")
+    if vectors.ndim == 1:
+        return vectors
+    return np.stack([per_fit("toward", vectors[..., j], request.shape) for j in range(dims)], -1)
+
+
+def orient(records: Floats, vectors: Floats | None, request: Request) -> None:
+    """Turn the directions in (fits, columns) records that point away from the vectors."""
+    direction = records[LAYOUTS[records.shape[-1]].direction]
+    agreement = np.einsum("...i,...i->...", direction, _core.chords(request) if vectors is None else vectors)
+    direction *= np.where(agreement < 0, -1.0, 1.0)[:, None]
+    direction += 0.0  # clears a -0

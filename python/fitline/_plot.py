@@ -1,0 +1,193 @@
+"""`plot`: a result and its data, with Matplotlib."""
+
+import math
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ._arrays import to_floats
+from ._data import Columns, Data, xy_columns
+from ._estimates import Column
+from ._line import Line
+from ._regression import Regression
+from ._result import Query
+from ._robust import RansacLine, RobustLine
+from ._times import Clock, tick_of
+from ._types import Array, ArrayLike
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+MOST_POINTS = 20_000
+MOST_LINES = 2_000
+_POINT_COLOR, _LINE_COLOR, _OUTLIER_COLOR = "tab:blue", "tab:red", "darkgray"
+
+
+def plot(result: Line | Regression, *data: ArrayLike, by: Any = None, ax: "Axes | None" = None) -> "Axes":
+    """Draw a result with its data, and return the Axes.
+
+    Parameters
+    ----------
+    result
+        A line, a regression, or many of either. At most 2,000 are drawn.
+    data
+        What was fitted: points or columns for a line; x and y for a regression, and then sx and
+        sy for error bars. At most 20,000 rows are drawn.
+    by
+        The labels or `Segments` of the fit, so that each line spans its own points.
+    ax
+        The Axes to draw on, which for a 3D line must be 3D. By default, a new figure.
+    """
+    try:
+        import matplotlib.pyplot as plt
+    except ImportError as error:
+        raise ImportError("plot needs Matplotlib: pip install matplotlib") from error
+    if not isinstance(result, Line | Regression):
+        raise TypeError(f"result must be a Line or a Regression; got {type(result).__name__}")
+
+    solid = isinstance(result, Line) and result.direction.shape[-1] == 3
+    if ax is None:
+        ax = plt.figure(layout="constrained").add_subplot(projection="3d" if solid else None)
+    elif solid != (ax.name == "3d"):
+        raise ValueError(f"ax must {'' if solid else 'not '}be made with projection='3d' for this result")
+    if isinstance(result, Line):
+        _draw_lines(ax, result, data, by)
+    else:
+        _draw_regressions(ax, result, data, by)
+    ax.legend(loc="upper left" if solid else "best")
+    return ax
+
+
+def _thinning(count: int, most: int) -> Array:
+    """Positions of at most `most` items. They are random, since a stride can alias a scan."""
+    if count <= most:
+        return np.arange(count)
+    return np.sort(np.random.default_rng(0).choice(count, most, replace=False))
+
+
+def _sample(data: Data, most: int = MOST_POINTS) -> tuple[list[Array], Array]:
+    """Flat columns of some unmasked rows, and the positions of those rows."""
+    rows = _thinning(math.prod(data.shape), most)
+    for mask in data.masks:
+        rows = rows[~np.broadcast_to(mask, data.shape).flat[rows]]
+    columns = [np.broadcast_to(column, data.shape).flat[rows] for column in data.columns]
+    return [c if c.dtype.kind == "M" else to_floats(c) for c in columns], rows
+
+
+def _draw_points(ax: Any, columns: list[Array], label: str = "points", color: str = _POINT_COLOR) -> None:
+    size = np.clip(60 / math.sqrt(len(columns[0]) + 1), 0.8, 5)
+    ax.plot(*columns, "o", color=color, label=label, markersize=size, markeredgewidth=0)
+
+
+def _draw_segments(ax: Any, ends: list[Array]) -> None:
+    """Draw segments, given each coordinate as (..., 2), as one path with gaps."""
+    ends = [end.reshape(-1, 2) for end in np.broadcast_arrays(*ends)]
+    chosen = _thinning(len(ends[0]), MOST_LINES)
+    path = [end[chosen][:, [0, 1, 1]] for end in ends]
+    path[-1][:, 2] = np.nan
+    label = "line" if len(chosen) == 1 else "lines"
+    width = 1.8 if len(chosen) < 50 else 0.7
+    ax.plot(*(p.ravel() for p in path), color=_LINE_COLOR, label=label, linewidth=width, zorder=3)
+
+
+def _draw_lines(ax: Any, line: Line, arguments: tuple[ArrayLike, ...], by: Any) -> None:
+    if len(arguments) > 3:
+        raise TypeError(f"data must be points, or 2 or 3 columns; got {len(arguments)} arguments")
+    dims = line.direction.shape[-1]
+    # Evenly spread points reach sqrt(3) times their RMS from their centre.
+    middle = line.coordinate(line.centroid[..., None, :])
+    reach = np.sqrt(3 * np.maximum(1 - (middle / line.spread[..., :1]) ** 2, 0)) * line.spread[..., :1]
+    ends = line.at(middle + reach * [-1, 1])
+    if arguments:
+        columns = Columns()
+        columns.add_points(*arguments)
+        data = columns.finish()
+        if len(data.columns) != dims:
+            raise ValueError(f"data must have {dims} coordinates, as the line has; got {len(data.columns)}")
+        matched = by is not None or data.shape[:-1] == line.shape
+        inliers = _inliers(line, data, by, matched)
+        sample, rows = _sample(data)
+        if inliers is None:
+            _draw_points(ax, sample)
+        else:
+            kept = inliers.flat[rows]
+            _draw_points(ax, [column[~kept] for column in sample], "outliers", _OUTLIER_COLOR)
+            _draw_points(ax, [column[kept] for column in sample], "inliers")
+            data = data._replace(masks=(*data.masks, ~inliers))
+        if matched:
+            ends = line._evaluate(Query.ENDPOINTS, dims, data, by)
+    _draw_segments(ax, [ends[..., j] for j in range(dims)])
+    ax.set(**{f"{axis}label": axis for axis in "xyz"[:dims]})
+    ax.set_aspect("equal", adjustable="datalim")
+    ax.locator_params(nbins=4 if dims == 3 else 6)
+    if dims == 3:
+        ax.set_box_aspect(ax.get_box_aspect(), zoom=0.88)
+
+
+def _inliers(line: Line, data: Data, by: Any, matched: bool) -> Array | None:
+    if isinstance(line, RansacLine) and line.inliers.shape == data.shape:
+        return line.inliers
+    if not (isinstance(line, RobustLine) and matched):
+        return None
+    limit = 3 * np.asarray(line.scale)
+    limit = limit[..., None] if by is None else limit[line._owners(by, data)]
+    distance = line._evaluate(Query.DISTANCE, len(data.columns), data, by)
+    return np.asarray(distance <= limit + 16 * np.finfo(float).eps * np.nanmax(line.spread, initial=0))
+
+
+def _draw_regressions(ax: Any, fit: Regression, arguments: tuple[ArrayLike, ...], by: Any) -> None:
+    if len(arguments) not in (0, 2, 4):
+        raise TypeError(f"data must be x and y, or x, y, sx and sy; got {len(arguments)} arguments")
+    clock = fit._model.clock
+    # x is handled in the fit's own units, and turned back into times to be drawn.
+    ends = fit.centroid[..., :1] + math.sqrt(3) * np.asarray(fit._spreads.x)[..., None] * [-1, 1]
+    if arguments:
+        columns = xy_columns(*arguments[:2])
+        clock.check("x", columns.arrays[0])
+        for name, errors in zip(("sx", "sy"), arguments[2:], strict=False):
+            columns.add(name, errors, scalar=True, times=name == "sx")
+        data = columns.finish()
+        _draw_measurements(ax, data, clock)
+        if by is not None or data.shape[:-1] == fit.shape:
+            offsets = fit._ask(Query.OFFSET, arguments[0], None, by)
+            ends = np.asarray(fit._anchor_x)[..., None] + _ranges(offsets, fit, data, by)
+
+    places = ends if fit.shape else np.linspace(ends[0], ends[1], 200)
+    x = clock.to_times(places)
+    shown = x if clock.kind == "M" else places
+    if fit.shape:
+        _draw_segments(ax, [shown, fit.predict(x)])
+    else:
+        ax.plot(shown, fit.predict(x), color=_LINE_COLOR, label="line", zorder=3)
+        style = {"color": _LINE_COLOR, "linewidth": 0}
+        ax.fill_between(shown, *fit.confidence_band(x), alpha=0.25, label="95% confidence", **style)
+        if fit.method == "y_on_x" and math.isclose(fit._column(Column.ROOT_WEIGHT) ** 2, fit.count):  # unweighted
+            ax.fill_between(shown, *fit.prediction_band(x), alpha=0.08, label="95% prediction", **style)
+    ax.set(xlabel=f"x ({clock.per_name})" if clock.kind == "m" else "x", ylabel="y")
+    if clock.kind == "M":
+        from matplotlib.dates import ConciseDateFormatter
+
+        ax.xaxis.set_major_formatter(ConciseDateFormatter(ax.xaxis.get_major_locator()))
+
+
+def _draw_measurements(ax: Any, data: Data, clock: Clock) -> None:
+    (x, y, *errors), _ = _sample(data, MOST_POINTS if len(data.columns) == 2 else MOST_LINES)
+    if clock.kind == "m":
+        x = x * (tick_of(data.columns[0].dtype) / clock.per)
+    if errors and clock.kind:
+        errors[0] = errors[0] * tick_of(data.columns[2].dtype)
+        errors[0] = errors[0].astype("timedelta64[ns]") if clock.kind == "M" else errors[0] / clock.per
+    if errors:
+        ax.errorbar(x, y, errors[1], errors[0], fmt="none", ecolor=_POINT_COLOR, elinewidth=0.8)
+    _draw_points(ax, [x, y])
+
+
+def _ranges(offsets: Array, fit: Regression, data: Data, by: Any) -> Array:
+    """The least and greatest offset of each fit's rows, as (..., 2)."""
+    if by is None:
+        return np.stack([np.fmin.reduce(offsets, -1), np.fmax.reduce(offsets, -1)], -1)
+    ranges = np.full((len(fit) + 1, 2), np.nan)
+    owners = fit._owners(by, data)
+    np.fmin.at(ranges[:, 0], owners, offsets)
+    np.fmax.at(ranges[:, 1], owners, offsets)
+    return ranges[:-1]

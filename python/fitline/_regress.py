@@ -1,0 +1,136 @@
+"""`regress` and `york`: lines y = slope·x + intercept."""
+
+from typing import Any, Literal
+
+from . import _core
+from ._core import regress_small
+from ._dask import is_lazy, regress_lazy
+from ._data import xy_columns
+from ._model import METHODS, Model, regression_model
+from ._options import choice
+from ._regression import Regression, YorkRegression
+from ._request import make_request, refuse_search
+from ._solve import solve_regressions
+from ._times import clock_for
+from ._types import ArrayLike, Method, NanPolicy
+
+_new = object.__new__
+_PLAIN_MODELS = {name: (code, Model(name)) for code, name in enumerate(METHODS) if name != "deming"}
+
+
+def regress(
+    x: ArrayLike,
+    y: ArrayLike,
+    *,
+    method: Method = "y_on_x",
+    variance_ratio: float | None = None,
+    errors: Literal["analytic", "jackknife"] = "analytic",
+    per: Any = None,
+    weights: ArrayLike = None,
+    through: ArrayLike = None,
+    by: Any = None,
+    nan_policy: NanPolicy = "raise",
+    workers: int | None = None,
+) -> Regression:
+    """Fit y = slope·x + intercept, with standard errors, intervals and tests.
+
+    Parameters
+    ----------
+    x, y
+        Columns of shape (n,), or (..., n) for a stack. x may hold times.
+    method
+        Which variable has the errors: y ("y_on_x"), x ("x_on_y"), both equally ("orthogonal"),
+        both in a known ratio ("deming"), or both in the ratio of their spreads
+        ("reduced_major_axis").
+    variance_ratio
+        For "deming": the error variance of y over that of x.
+    errors
+        "analytic" takes the errors from the method's own theory. "jackknife" takes them from the
+        fits that leave one point out, and holds where the noise varies from point to point.
+    per
+        With times as x, the unit that the slope is per: "s" (the default), "D", "h" and so on, or
+        a timedelta.
+    weights, through, by, nan_policy, workers
+        As in `fit`.
+
+    Raises
+    ------
+    FitError
+        If a single fit has too few points, or its line is vertical.
+
+    Examples
+    --------
+    >>> import fitline
+    >>> fitline.regress([0, 1, 2], [1, 3, 5]).slope
+    2.0
+    """
+    if (
+        by is None and through is None and per is None and variance_ratio is None
+        and errors == "analytic" and type(method) is str and method in _PLAIN_MODELS
+    ):
+        code, model = _PLAIN_MODELS[method]
+        record = regress_small(x, y, weights, nan_policy, workers, code)
+        if record is not None:
+            result = _new(Regression)  # Regression._of_model, less two calls
+            result._records = record
+            result._keys = None
+            result._model = model
+            return result
+
+    if is_lazy(x, y, weights):
+        options = {"method": method, "variance_ratio": variance_ratio, "errors": errors, "per": per}
+        return regress_lazy(x, y, weights, through, by, nan_policy, workers, options)
+    data = xy_columns(x, y).finish(weights, nan_policy)
+    clock = clock_for(data.columns[0].dtype, per)
+    model = regression_model(method, variance_ratio, errors, through, clock)
+    if errors == "jackknife":
+        refuse_search(by, "errors='jackknife'")
+    return solve_regressions(make_request(data, by, through, workers), model)
+
+
+def york(
+    x: ArrayLike,
+    y: ArrayLike,
+    sx: ArrayLike,
+    sy: ArrayLike,
+    *,
+    rho: ArrayLike = 0.0,
+    errors: Literal["absolute", "scaled"] = "absolute",
+    per: Any = None,
+    through: ArrayLike = None,
+    by: Any = None,
+    nan_policy: NanPolicy = "raise",
+    workers: int | None = None,
+) -> YorkRegression:
+    """Fit y = slope·x + intercept to points that each have their own errors in x and y.
+
+    It needs no starting guess, and finds the global minimum of chi².
+
+    Parameters
+    ----------
+    x, y
+        As in `regress`.
+    sx, sy
+        Standard deviations, for each point or one for all. Zero means an exact coordinate. With
+        times as x, `sx` is a timedelta.
+    rho
+        The correlation between a point's errors in x and y.
+    errors
+        "absolute" takes `sx` and `sy` at their word, and intervals use the normal distribution.
+        "scaled" takes only their ratios: standard errors are multiplied by sqrt(mswd), and
+        intervals use Student's t.
+    per, through, by, nan_policy, workers
+        As in `regress`.
+    """
+    choice("errors", errors, ("absolute", "scaled"))
+    refuse_search(by, "york")
+    columns = xy_columns(x, y)
+    clock = clock_for(columns.arrays[0].dtype, per)
+    columns.add("sx", sx, scalar=True, times=bool(clock.kind))
+    columns.arrays[2] = clock.errors_in_ticks(columns.arrays[2])
+    columns.add("sy", sy, scalar=True)
+    columns.add("rho", rho, scalar=True)
+    request = make_request(columns.finish(None, nan_policy), by, through, workers)
+    records = request.arrange(_core.york(request, clock.ticks))
+    model = Model("york", errors, 1.0, through is not None, clock)
+    return YorkRegression._of_model(records, request.keys, model)._reported()

@@ -1,0 +1,183 @@
+"""The values of `by=` that are not labels."""
+
+import enum
+from typing import NamedTuple
+
+import numpy as np
+
+from ._arrays import as_array
+from ._data import Columns, Data
+from ._options import integer, positive
+from ._types import Array, ArrayLike
+
+MOST_INDEXED_POINTS = 2**31 - 1
+
+
+class Kind(enum.IntEnum):
+    STACK = 0
+    SEGMENTS = 1
+    LISTS = 2
+    WINDOWS = 3
+    NEAREST = 4
+    WITHIN = 5
+    STORED = 6
+
+
+class Plan(NamedTuple):
+    """The core's `Selection`, which reads it by position."""
+
+    kind: Kind = Kind.STACK
+    length: int = 0
+    offsets: Array | None = None
+    rows: Array | None = None
+    min_count: int = 0
+    radius: float = 0.0
+    queries: Data | None = None
+    state: Array | None = None
+
+
+class Segments:
+    """Fit i takes rows `offsets[i]` up to `offsets[i + 1]`: m + 1 offsets give m fits."""
+
+    __module__ = "fitline"
+    __slots__ = ("offsets",)
+
+    def __init__(self, offsets: ArrayLike) -> None:
+        self.offsets: Array = _checked_offsets(offsets)
+
+    def __repr__(self) -> str:
+        return f"Segments({self.offsets!r})"
+
+    def _plan(self, data: Data) -> Plan:
+        _check_end(self.offsets, data.shape[-1], "rows")
+        return Plan(Kind.SEGMENTS, offsets=self.offsets)
+
+
+class Rolling:
+    """One fit for each row, to the `window` rows that end there.
+
+    A window with fewer than `min_count` usable rows is TOO_FEW. The default asks for a full one.
+    """
+
+    __module__ = "fitline"
+    __slots__ = ("min_count", "window")
+
+    def __init__(self, window: int, min_count: int | None = None) -> None:
+        self.window = integer("window", window, 2)
+        self.min_count = self.window if min_count is None else integer("min_count", min_count, 1)
+        if self.min_count > self.window:
+            raise ValueError(f"min_count must be at most the window, {window}; got {min_count}")
+
+    def __repr__(self) -> str:
+        return f"Rolling({self.window}, min_count={self.min_count})"
+
+    def _plan(self, data: Data) -> Plan:
+        return Plan(Kind.WINDOWS, self.window, min_count=self.min_count)
+
+
+class Neighbors:
+    """One fit for each point, to its neighbours. A point is its own neighbour.
+
+    Give exactly one of `k`, `radius` and `indices`.
+
+    Parameters
+    ----------
+    k
+        Take the k nearest points.
+    radius
+        Take the points at this distance or less.
+    indices
+        Take these rows: an (m, k) array, or a flat one that `offsets` divides.
+    at
+        With `k` or `radius`: fit at these (m, d) places instead of at the points.
+    """
+
+    __module__ = "fitline"
+    __slots__ = ("at", "indices", "k", "offsets", "radius")
+
+    def __init__(
+        self, k: int | None = None, *, radius: float | None = None, indices: ArrayLike = None,
+        offsets: ArrayLike = None, at: ArrayLike = None,
+    ) -> None:
+        if sum(option is not None for option in (k, radius, indices)) != 1:
+            raise ValueError("Neighbors takes exactly one of k, radius and indices")
+        if indices is None and offsets is not None:
+            raise ValueError("offsets divides indices, and has no meaning with k or radius")
+        if indices is not None and at is not None:
+            raise ValueError("at has no meaning with indices, which already name the neighbours")
+        self.k = None if k is None else integer("k", k, 1)
+        self.radius = None if radius is None else positive("radius", radius)
+        self.indices = None if indices is None else _integers("indices", indices)
+        self.offsets = None if offsets is None else _checked_offsets(offsets)
+        self.at = at
+        if self.indices is not None and self.indices.ndim != (2 if offsets is None else 1):
+            raise ValueError(
+                "indices must have shape (m, k), or be flat and come with offsets; "
+                f"got shape {self.indices.shape}"
+            )
+        if self.indices is not None and self.offsets is not None:
+            _check_end(self.offsets, len(self.indices), "indices")
+
+    def __repr__(self) -> str:
+        given = (name for name in ("k", "radius", "indices", "offsets", "at") if getattr(self, name) is not None)
+        return f"Neighbors({', '.join(f'{name}={getattr(self, name)!r}' for name in given)})"
+
+    def _plan(self, data: Data) -> Plan:
+        if self.indices is not None:
+            kind = Kind.LISTS if self.offsets is None else Kind.SEGMENTS
+            return Plan(kind, offsets=self.offsets, rows=self.indices)
+        count = data.shape[-1]
+        queries = None if self.at is None else self._queries(data)
+        if (most := max(count, queries.shape[-1] if queries else 0)) > MOST_INDEXED_POINTS:
+            raise ValueError(
+                f"Neighbors can index at most {MOST_INDEXED_POINTS} points; got {most}: "
+                "fit the cloud in tiles"
+            )
+        if self.k is None:
+            return Plan(Kind.WITHIN, radius=self.radius or 0.0, queries=queries)
+        if self.k > count:
+            raise ValueError(f"k must be at most the number of points, {count}; got {self.k}")
+        return Plan(Kind.NEAREST, self.k, queries=queries)
+
+    def _queries(self, data: Data) -> Data:
+        columns = Columns()
+        columns.add_points(self.at, name="at")
+        if len(columns.shape) != 1 or len(columns.arrays) != len(data.columns):
+            raise ValueError(
+                f"at must have shape (m, {len(data.columns)}), like the points; "
+                f"got {(*columns.shape, len(columns.arrays))}"
+            )
+        return columns.finish()._replace(nan_policy=data.nan_policy)
+
+
+def _integers(name: str, value: ArrayLike) -> Array:
+    """An integer array of a type that the core indexes with."""
+    array, mask = as_array(name, value)
+    if array.dtype.kind == "V":
+        array = array.view(np.int64)  # a missing value is then out of range
+    if array.size > 0 and array.dtype.kind not in "iu":
+        raise TypeError(f"{name} must hold integers; got dtype {array.dtype}")
+    if mask is not None and mask.any():
+        raise ValueError(f"{name} must not have masked values")
+    usable = array.dtype.kind in "iu" and array.itemsize >= 4 and array.dtype.isnative
+    return array if usable else array.astype(np.int64)
+
+
+def _checked_offsets(value: ArrayLike) -> Array:
+    offsets = _integers("offsets", value).astype(np.int64)
+    if offsets.ndim != 1 or offsets.size == 0:
+        raise ValueError(f"offsets must have shape (m + 1,) for m fits; got {offsets.shape}")
+    if offsets[0] < 0:
+        raise ValueError(f"offsets must not be negative; got {offsets[0]}")
+    if (falls := np.flatnonzero(offsets[1:] < offsets[:-1])).size > 0:
+        i = falls[0]
+        raise ValueError(
+            f"offsets must be in order, but offsets[{i + 1}] = {offsets[i + 1]} follows {offsets[i]}"
+        )
+    offsets.flags.writeable = False
+    return offsets
+
+
+def _check_end(offsets: Array, count: int, what: str) -> None:
+    if offsets[-1] > count:
+        raise ValueError(f"offsets is out of range: it ends at {offsets[-1]}, but there are {count} {what}")

@@ -1,0 +1,73 @@
+"""What happens when there is no good line."""
+
+import enum
+import sys
+import warnings
+
+
+class Status(enum.IntEnum):
+    """How a fit turned out. For many fits, `status` is an array of these values."""
+
+    __module__ = "fitline"
+
+    OK = 0
+    DISC = 1
+    BALL = 2
+    COINCIDENT = 3
+    TOO_FEW = 4
+    VERTICAL = 5
+    NONFINITE = 6
+    NOT_CONVERGED = 7
+
+
+class FitError(ValueError):
+    """The points determine no line."""
+
+    __module__ = "fitline"
+
+
+class AmbiguousFitWarning(UserWarning):
+    """Many lines fit equally well, and the result is one of them."""
+
+    __module__ = "fitline"
+
+
+class ConvergenceWarning(UserWarning):
+    """An iteration reached its limit, and the result is the best line that it found."""
+
+    __module__ = "fitline"
+
+
+class NoMeaningError(ValueError, AttributeError):
+    """The fit's method has no such figure. As an AttributeError, it lets `hasattr` ask."""
+
+
+def report(status: Status, count: int) -> None:
+    """Raise or warn for the status of a single fit."""
+    if status is Status.TOO_FEW:
+        raise FitError(
+            f"too few points: a line needs 2, or 1 with through, and {count} can be used"
+        )
+    if status is Status.COINCIDENT:
+        raise FitError(f"the {count} points are coincident, so no line is better than another")
+    if status is Status.VERTICAL:
+        raise FitError(
+            "the line is vertical and has no slope (x is constant, or does not vary with y); "
+            "fitline.fit(x, y) can represent it"
+        )
+    if status is Status.DISC or status is Status.BALL:
+        _warn(
+            f"the points are spread like a {status.name.lower()}, so many lines fit equally "
+            "well; this is one of them",
+            AmbiguousFitWarning,
+        )
+    elif status is Status.NOT_CONVERGED:
+        _warn("the fit did not converge; this is the best line found", ConvergenceWarning)
+
+
+def _warn(message: str, category: type[Warning]) -> None:
+    """Warn at the first line outside this package."""
+    level = 1
+    while sys._getframe(level - 1).f_globals.get("__name__", "").startswith("fitline."):
+        level += 1
+    warnings.warn(message, category, stacklevel=level)

@@ -1,0 +1,19 @@
+"""Type names that the modules share."""
+
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+
+Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
+Floats: TypeAlias = np.ndarray[Any, np.dtype[np.float64]]
+
+# An array, a list, a pandas or Polars object, a tensor: no protocol covers them all.
+ArrayLike: TypeAlias = Any
+
+# A number for one fit, and an array for many. `Any` spares callers a check for which.
+Real: TypeAlias = float | Any
+Count: TypeAlias = int | Any
+
+NanPolicy: TypeAlias = Literal["raise", "omit", "propagate"]
+Method: TypeAlias = Literal["y_on_x", "x_on_y", "orthogonal", "deming", "reduced_major_axis"]
+Loss: TypeAlias = Literal["tukey", "huber", "cauchy", "l1", "l12", "fair", "welsch"]

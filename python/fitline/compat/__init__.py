@@ -1,0 +1,20 @@
+"""Replacements for other libraries' line fits: change the import and nothing else."""
+
+from ._opencv import DIST_FAIR, DIST_HUBER, DIST_L1, DIST_L2, DIST_L12, DIST_WELSCH, fitLine
+from ._scipy import LinregressResult, linregress
+from ._skimage import LineModelND
+from ._skspatial import best_fit
+
+__all__ = [
+    "DIST_FAIR",
+    "DIST_HUBER",
+    "DIST_L1",
+    "DIST_L2",
+    "DIST_L12",
+    "DIST_WELSCH",
+    "LineModelND",
+    "LinregressResult",
+    "best_fit",
+    "fitLine",
+    "linregress",
+]

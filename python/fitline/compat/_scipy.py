@@ -1,0 +1,90 @@
+"""scipy.stats.linregress."""
+
+import math
+import warnings
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from .._distributions import t_below
+from .._options import choice
+from .._regress import regress
+from .._status import FitError, Status
+from .._types import ArrayLike, NanPolicy, Real
+
+
+class _Five(NamedTuple):
+    slope: Real
+    intercept: Real
+    rvalue: Real
+    pvalue: Real
+    stderr: Real
+
+
+class LinregressResult(_Five):
+    """Unpacks to five values. `intercept_stderr` is an attribute only, as in SciPy."""
+
+    intercept_stderr: Real
+
+    def __new__(cls, *five: Real, intercept_stderr: Real = math.nan) -> Self:
+        self = super().__new__(cls, *five)
+        self.intercept_stderr = intercept_stderr
+        return self
+
+    def _asdict(self) -> dict[str, Any]:  # type: ignore[misc]
+        return super()._asdict() | {"intercept_stderr": self.intercept_stderr}
+
+    def __repr__(self) -> str:
+        return f"LinregressResult({', '.join(f'{k}={v!r}' for k, v in self._asdict().items())})"
+
+
+def linregress(
+    x: ArrayLike,
+    y: ArrayLike,
+    alternative: str = "two-sided",
+    *,
+    axis: int | tuple[int, ...] | None = 0,
+    nan_policy: NanPolicy = "propagate",
+    keepdims: bool = False,
+) -> LinregressResult:
+    """Regress y on x as `scipy.stats.linregress` does."""
+    side = choice("alternative", alternative, ("two-sided", "less", "greater"))
+    x, y = np.atleast_1d(np.asanyarray(x)), np.atleast_1d(np.asanyarray(y))
+    ndim = max(x.ndim, y.ndim)
+    axes = tuple(range(ndim)) if axis is None else axis if isinstance(axis, tuple) else (axis,)
+    if axis is None:
+        x, y = x.ravel(), y.ravel()
+    elif ndim > 1 or axes != (0,) or x.shape != y.shape:
+        shape = np.broadcast_shapes(x.shape, y.shape)
+        x, y = _rows_last(x, shape, axes), _rows_last(y, shape, axes)
+
+    # As a stack of one, a failed fit is a status. A single row gets a masked twin to be a set.
+    if x.shape[-1] == 1:
+        x, y = (np.ma.concatenate([a, np.ma.masked_all_like(a)], axis=-1) for a in (x, y))
+    fit = regress(x[None], y[None], nan_policy=nan_policy)[0]
+    status = np.asarray(fit.status)
+    if status.any():
+        _report(status)
+
+    pvalue = fit.pvalue
+    if side:
+        with np.errstate(all="ignore"):
+            pvalue = t_below(fit._spare, fit._correlation_t * (1 if alternative == "less" else -1))
+    values = [fit.slope, fit.intercept, fit.r, pvalue, fit.slope_stderr, fit.intercept_stderr]
+    *five, last = (np.expand_dims(v, axes) if keepdims else np.array(v)[()] for v in values)
+    return LinregressResult(*five, intercept_stderr=last)
+
+
+def _rows_last(array: Any, shape: tuple[int, ...], axes: tuple[int, ...]) -> Any:
+    whole = np.broadcast_to(array, shape)
+    if np.ma.is_masked(array):
+        whole = np.ma.array(whole, mask=np.broadcast_to(array.mask, shape))
+    moved = np.moveaxis(whole, axes, range(-len(axes), 0))
+    return moved.reshape(*moved.shape[: -len(axes)], math.prod(moved.shape[-len(axes) :]))
+
+
+def _report(status: Any) -> None:
+    if ((status == Status.VERTICAL) | (status == Status.COINCIDENT)).any():
+        raise FitError("Cannot calculate a linear regression where x is constant")
+    if (status == Status.TOO_FEW).any():
+        warnings.warn("a sample has fewer than 2 points, and its results are NaN", RuntimeWarning, stacklevel=3)

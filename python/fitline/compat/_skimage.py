@@ -1,0 +1,108 @@
+"""skimage.measure.LineModelND."""
+
+from typing import Any, NoReturn, Self
+
+import numpy as np
+
+from .._arrays import as_floats
+from .._fit import fit
+from .._line import Line
+from .._status import FitError
+from .._types import ArrayLike, Floats
+
+
+class FailedEstimation:
+    """What `from_estimate` returns where there is no line. It is false, and prints the reason."""
+
+    def __init__(self, message: str) -> None:
+        self.message = message
+
+    def __bool__(self) -> bool:
+        return False
+
+    def __str__(self) -> str:
+        return self.message
+
+    def __getattr__(self, name: str) -> NoReturn:
+        raise AttributeError(f"a failed estimation has no {name}: {self.__dict__.get('message')}")
+
+
+class LineModelND:
+    """The line `origin + t * direction` in 2D or 3D, as a model for `skimage.measure.ransac`."""
+
+    def __init__(self, origin: ArrayLike = None, direction: ArrayLike = None) -> None:
+        if (origin is None) != (direction is None):
+            raise TypeError("LineModelND needs both origin and direction, or neither")
+        self.origin: Any = None if origin is None else np.array(origin)
+        self.direction: Any = None if direction is None else np.array(direction)
+        if origin is not None and self.origin.shape != self.direction.shape:
+            raise ValueError(
+                f"origin and direction must have the same length; got shapes {self.origin.shape} "
+                f"and {self.direction.shape}"
+            )
+
+    @property
+    def params(self) -> tuple[Any, Any]:
+        return self.origin, self.direction
+
+    @classmethod
+    def from_estimate(cls, data: ArrayLike) -> "Self | FailedEstimation":
+        """The line nearest to (n, d) points, or a false object if they determine none."""
+        model = cls()
+        try:
+            model._fit(data)
+        except FitError as error:
+            return FailedEstimation(f"LineModelND: {error}")
+        return model
+
+    def estimate(self, data: ArrayLike) -> bool:
+        """Fit this model in place, and return whether the points determine a line."""
+        try:
+            self._fit(data)
+        except FitError:
+            return False
+        return True
+
+    def residuals(self, data: ArrayLike, params: Any = None) -> Floats:
+        """The distance of each point from the line."""
+        origin, direction = self._line(params)
+        _check_rows(data)
+        distances: Floats = Line._along(origin.tolist(), direction.tolist()).distance(data)
+        return distances
+
+    def predict(self, x: ArrayLike, axis: int = 0, params: Any = None) -> Floats:
+        """The places on the line whose coordinate along `axis` is x."""
+        origin, direction = self._line(params)
+        if direction[axis] == 0:
+            raise ValueError(f"the line does not move along axis {axis}: it is parallel to its planes")
+        line = Line._along(origin.tolist(), direction.tolist())
+        return line.at((as_floats("x", x) - origin[axis]) / line.direction[axis])
+
+    def predict_x(self, y: ArrayLike, params: Any = None) -> Floats:
+        return self.predict(y, 1, params)[..., 0]
+
+    def predict_y(self, x: ArrayLike, params: Any = None) -> Floats:
+        return self.predict(x, 0, params)[..., 1]
+
+    def _fit(self, data: ArrayLike) -> None:
+        _check_rows(data)
+        line = fit(data)
+        self.origin, self.direction = line.point.copy(), line.direction.copy()
+        if len(data) == 2:  # there scikit-image's direction runs from the first to the second
+            first, second = line.coordinate(data).tolist()
+            if second < first:
+                self.direction = -self.direction
+
+    def _line(self, params: Any) -> tuple[Floats, Floats]:
+        origin, direction = self.params if params is None else LineModelND(*params).params
+        if origin is None:
+            raise ValueError("this model has no line yet; use from_estimate")
+        origin, direction = np.asarray(origin), np.asarray(direction)
+        if origin.shape not in ((2,), (3,)) or direction.shape != origin.shape or not any(direction.tolist()):
+            raise ValueError(f"the line must be 2D or 3D, with a direction that is not zero; got {direction}")
+        return origin, direction
+
+
+def _check_rows(data: ArrayLike) -> None:
+    if np.ndim(data) != 2:
+        raise ValueError(f"data must have shape (n, 2) or (n, 3); got {np.shape(data)}")
