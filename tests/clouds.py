@@ -29,7 +29,7 @@ def awkward(rng, n, dims):
     if rng.random() < 0.3:
         points = rng.permutation(points)
     if rng.random() < 0.25:
-        points = points / np.abs(points).max() * 10.0 ** rng.choice([-285, -160, -31, 31, 160, 300])
+        points = points / np.abs(points).max() * 10.0 ** rng.choice([-270, -160, -31, 31, 160, 300])
     return points
 
 

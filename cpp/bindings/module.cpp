@@ -10,6 +10,7 @@ PYBIND11_MODULE(_core, module) {
   module.attr("SUPPORTED_INSTRUCTION_SETS") = supported_instruction_sets();
   module.attr("COMPILER") = __VERSION__;
   module.def("available_workers", available_workers);
+  bindings::bind_stored(module);
   bindings::bind_fits(module);
   bindings::bind_small_calls(module);
   bindings::bind_evaluate(module);

@@ -1,7 +1,7 @@
 // One set of plain arrays, straight from the user's arguments: in a small call, preparing them in
 // Python would cost more than the fit. Each function returns None for whatever is not plainly
 // fine, and Python then takes the general route, which has the messages.
-#include "bindings/arrays.hpp"
+#include "bindings/stored.hpp"
 #include "bindings/topics.hpp"
 
 namespace fitline::bindings {
@@ -40,11 +40,11 @@ class SmallInput {
     if (!weights.is_none()) source.weights = plain_column(weights, 1).value_or(Column());
     if (!weights.is_none() && !source.weights) return false;
     if (!workers.is_none() && !(PyLong_CheckExact(workers.ptr()) && workers > py::int_(0))) return false;
-    const auto is = [&](const char* name) { return PyUnicode_CompareWithASCIIString(nan_policy.ptr(), name) == 0; };
-    if (!PyUnicode_CheckExact(nan_policy.ptr())) return false;
-    if (is("raise") || is("propagate")) return true;
-    source.nan_policy = NanPolicy::omit;
-    return is("omit");
+    if (!PyUnicode_CheckExact(nan_policy.ptr()) || !PyUnicode_IS_ASCII(nan_policy.ptr())) return false;
+    const std::string_view policy(static_cast<const char*>(PyUnicode_DATA(nan_policy.ptr())),
+                                  PyUnicode_GET_LENGTH(nan_policy.ptr()));
+    if (policy == "omit") source.nan_policy = NanPolicy::omit;
+    return policy == "raise" || policy == "omit" || policy == "propagate";
   }
 
   // Calls run(job), and returns whether the fit's status is OK.
@@ -61,12 +61,12 @@ class SmallInput {
   }
 
   template <class Run>
-  py::object record(int columns, const Run& run) const {
+  py::object result(const py::type& type, int columns, const Run& run) const {
     if (source.rows > kMostSmallRows) return py::none();
-    py::array array = new_array<double>({columns});
-    if (!solve(data_of<double>(array), columns, 1, run)) return py::none();
-    freeze(array);
-    return array;
+    py::object object = new_result(type);
+    Stored& stored = Stored::of(object);
+    stored.columns = columns;
+    return solve(stored.record.data(), columns, 1, run) ? std::move(object) : py::none();
   }
 
   Source source;
@@ -84,19 +84,28 @@ class SmallInput {
   }
 };
 
-py::object fit_small(py::handle points, py::handle y, py::handle z, py::handle weights, py::handle nan_policy,
-                     py::handle workers) {
-  SmallInput input;
-  if (!input.add_points(points, y, z) || !input.add_options(weights, nan_policy, workers)) return py::none();
-  return input.record(LineColumns(input.source.width).point, kernels().fit_lines);
+py::cpp_function small_fitter(const py::type& type) {
+  check_result_type(type);
+  return py::cpp_function([type](py::handle points, py::handle y, py::handle z, py::handle weights,
+                                 py::handle nan_policy, py::handle workers) -> py::object {
+    SmallInput input;
+    if (!input.add_points(points, y, z) || !input.add_options(weights, nan_policy, workers)) return py::none();
+    return input.result(type, LineColumns(input.source.width).point, kernels().fit_lines);
+  });
 }
 
-py::object regress_small(py::handle x, py::handle y, py::handle weights, py::handle nan_policy, py::handle workers,
-                         int method) {
-  SmallInput input;
-  if (!input.add(x, 1) || !input.add(y, 1) || !input.add_options(weights, nan_policy, workers)) return py::none();
-  return input.record(RegressionColumns::kUsual,
-                      [&](const Job& job) { kernels().regress(job, {.method = static_cast<Method>(method)}); });
+py::cpp_function small_regressor(const py::type& type, const py::object& model, int method) {
+  check_result_type(type);
+  const RegressionOptions options{.method = static_cast<Method>(method)};
+  return py::cpp_function([type, model, options](py::handle x, py::handle y, py::handle weights,
+                                                 py::handle nan_policy, py::handle workers) -> py::object {
+    SmallInput input;
+    if (!input.add(x, 1) || !input.add(y, 1) || !input.add_options(weights, nan_policy, workers)) return py::none();
+    py::object result = input.result(type, RegressionColumns::kUsual,
+                                     [&](const Job& job) { kernels().regress(job, options); });
+    if (!result.is_none()) Stored::of(result).model = model.inc_ref().ptr();
+    return result;
+  });
 }
 
 py::object evaluate_small(int query_code, const py::array& record, int dims, py::handle first, py::handle y, py::handle z) {
@@ -157,8 +166,8 @@ py::object opencv_line(py::handle points, int loss, double scale, double toleran
 }  // namespace
 
 void bind_small_calls(py::module_& module) {
-  module.def("fit_small", fit_small);
-  module.def("regress_small", regress_small);
+  module.def("small_fitter", small_fitter);
+  module.def("small_regressor", small_regressor);
   module.def("evaluate_small", evaluate_small);
   module.def("opencv_line", opencv_line);
 }

@@ -4,6 +4,7 @@
 
 namespace fitline::bindings {
 
+void bind_stored(pybind11::module_& module);
 void bind_fits(pybind11::module_& module);
 void bind_small_calls(pybind11::module_& module);
 void bind_evaluate(pybind11::module_& module);

@@ -8,8 +8,8 @@ namespace {
 
 template <class T>
 void list_indexed(const Source& source, const Rows& rows, Index* numbers) {
-  const Index stride = rows.index.stride;
-  const std::byte* start = rows.index.data + rows.first * stride;
+  const Index stride = rows.index->stride;
+  const std::byte* start = rows.index->data + rows.index_offset + rows.first * stride;
   const Index count = rows.count;
   std::uint64_t highest = 0;
   for (Index i = 0; i < count; ++i) {
@@ -47,15 +47,15 @@ Split Source::read(const Column& column, Index set, Index row) const {
 }
 
 void list_rows(const Source& source, const Rows& rows, Index* numbers) {
-  if (!rows.index) {
+  if (rows.index == nullptr) {
     for (Index i = 0; i < rows.count; ++i) numbers[i] = rows.first + i;
-  } else if (rows.index.holds(Type::i64)) {
+  } else if (rows.index->holds(Type::i64)) {
     list_indexed<std::int64_t>(source, rows, numbers);
-  } else if (rows.index.holds(Type::u32)) {
+  } else if (rows.index->holds(Type::u32)) {
     list_indexed<std::uint32_t>(source, rows, numbers);
-  } else if (rows.index.holds(Type::i32)) {
+  } else if (rows.index->holds(Type::i32)) {
     list_indexed<std::int32_t>(source, rows, numbers);
-  } else if (rows.index.holds(Type::u64)) {
+  } else if (rows.index->holds(Type::u64)) {
     list_indexed<std::uint64_t>(source, rows, numbers);
   } else {
     throw std::invalid_argument("indices must be 32-bit or 64-bit integers");

@@ -49,11 +49,12 @@ struct Rows {
   Index set = 0;
   Index first = 0;
   Index count = 0;
-  Column index = {};
+  const Column* index = nullptr;
+  Index index_offset = 0;  // bytes into `index`
 
   // At most `limit` rows, after the first `skip`.
   [[nodiscard]] Rows part(Index skip, Index limit) const {
-    return {set, first + skip, std::min(limit, count - skip), index};
+    return {set, first + skip, std::min(limit, count - skip), index, index_offset};
   }
 };
 

@@ -1,12 +1,23 @@
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 from ._data import Data
+from ._model import Model
 from ._request import Request
-from ._types import Array, Floats
+from ._types import Array, Floats, Real
 
 INSTRUCTION_SET: str
 SUPPORTED_INSTRUCTION_SETS: list[str]
 COMPILER: str
+
+_T = TypeVar("_T", bound=Stored)
+
+class Stored:
+    _records: Floats
+    _keys: Any
+    _model: Model
+    _direction: Floats
+    _slope: Real
 
 def available_workers() -> int: ...
 def fit(request: Request, /) -> Floats: ...
@@ -21,12 +32,10 @@ def ransac(
 def chords(request: Request, /) -> Floats: ...
 def accumulate(request: Request, /) -> Floats: ...
 def merge_states(a: Floats, b: Floats, /) -> Floats: ...
-def fit_small(
-    points: Any, y: Any, z: Any, weights: Any, nan_policy: Any, workers: Any, /
-) -> Floats | None: ...
-def regress_small(
-    x: Any, y: Any, weights: Any, nan_policy: Any, workers: Any, method: int, /
-) -> Floats | None: ...
+def small_fitter(type: type[_T], /) -> Callable[[Any, Any, Any, Any, Any, Any], _T | None]: ...
+def small_regressor(
+    type: type[_T], model: Model, method: int, /
+) -> Callable[[Any, Any, Any, Any, Any], _T | None]: ...
 def evaluate_small(
     query: int, record: Floats, dims: int, first: Any, y: Any, z: Any, /
 ) -> Floats | None: ...

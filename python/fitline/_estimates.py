@@ -1,10 +1,11 @@
 """The figures of a regression that follow from its records alone."""
 
 import enum
-from typing import Any, NamedTuple, Self
+from typing import Any, Final, NamedTuple, Self
 
 import numpy as np
 
+from . import _core
 from ._distributions import t_pvalue
 from ._inference import Spreads, Symmetric, analytic_slope, minimised_spread
 from ._model import Model
@@ -51,8 +52,7 @@ class Uncertainty(NamedTuple):
 class Estimates(Result):
     """The fields of `Regression`."""
 
-    __slots__ = ("_model",)
-    _model: Model
+    __slots__ = ()
 
     @classmethod
     def _of_model(cls, records: Floats, keys: Any, model: Model) -> Self:
@@ -120,11 +120,7 @@ class Estimates(Result):
         """The method that fitted the line."""
         return self._model.method
 
-    @property
-    def slope(self) -> Real:
-        """The slope of y = slope·x + intercept. With times as x, it is per `per`."""
-        records = self._records
-        return records.item(1) if records.ndim == 1 else records[..., 1]
+    slope: Final[Real] = vars(_core.Stored)["_slope"]
 
     @property
     def intercept(self) -> Real:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ._core import fit_small
+from ._core import small_fitter
 from ._dask import fit_lazy, is_lazy
 from ._data import points_data
 from ._line import Line
@@ -10,7 +10,7 @@ from ._request import make_request
 from ._solve import solve_lines
 from ._types import ArrayLike, NanPolicy
 
-_new = object.__new__
+_fit_small = small_fitter(Line)
 
 
 def fit(
@@ -58,11 +58,8 @@ def fit(
     array([0.6, 0.8, 0. ])
     """
     if through is None and toward is None and by is None:
-        record = fit_small(points, y, z, weights, nan_policy, workers)
-        if record is not None:
-            line = _new(Line)  # Line._of, less a call that would show at ten points
-            line._records = record
-            line._keys = None
+        line = _fit_small(points, y, z, weights, nan_policy, workers)
+        if line is not None:
             return line
     if is_lazy(points, y, z, weights):
         return fit_lazy(points, y, z, weights, through, toward, by, nan_policy, workers)

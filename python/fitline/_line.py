@@ -1,7 +1,7 @@
 """The result of `fit`."""
 
 import math
-from typing import Any, NamedTuple
+from typing import Any, Final, NamedTuple
 
 import numpy as np
 
@@ -79,11 +79,7 @@ class Line(Result):
     def _layout(self) -> Layout:
         return LAYOUTS[self._records.shape[-1]]
 
-    @property
-    def direction(self) -> Floats:
-        """A unit vector along the line. Its largest component is positive, unless `toward` says."""
-        records = self._records
-        return records[1:4] if len(records) == 13 and records.ndim == 1 else records[self._layout.direction]
+    direction: Final[Floats] = vars(_core.Stored)["_direction"]
 
     @property
     def point(self) -> Floats:

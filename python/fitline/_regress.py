@@ -3,7 +3,6 @@
 from typing import Any, Literal
 
 from . import _core
-from ._core import regress_small
 from ._dask import is_lazy, regress_lazy
 from ._data import xy_columns
 from ._model import METHODS, Model, regression_model
@@ -14,8 +13,11 @@ from ._solve import solve_regressions
 from ._times import clock_for
 from ._types import ArrayLike, Method, NanPolicy
 
-_new = object.__new__
-_PLAIN_MODELS = {name: (code, Model(name)) for code, name in enumerate(METHODS) if name != "deming"}
+_REGRESS_SMALL = {
+    method: _core.small_regressor(Regression, Model(method), code)
+    for code, method in enumerate(METHODS)
+    if method != "deming"
+}
 
 
 def regress(
@@ -66,15 +68,10 @@ def regress(
     """
     if (
         by is None and through is None and per is None and variance_ratio is None
-        and errors == "analytic" and type(method) is str and method in _PLAIN_MODELS
+        and errors == "analytic" and type(method) is str and method in _REGRESS_SMALL
     ):
-        code, model = _PLAIN_MODELS[method]
-        record = regress_small(x, y, weights, nan_policy, workers, code)
-        if record is not None:
-            result = _new(Regression)  # Regression._of_model, less two calls
-            result._records = record
-            result._keys = None
-            result._model = model
+        result = _REGRESS_SMALL[method](x, y, weights, nan_policy, workers)
+        if result is not None:
             return result
 
     if is_lazy(x, y, weights):

@@ -57,12 +57,10 @@ def frozen(array: Array) -> Array:
     return array
 
 
-class Result:
+class Result(_core.Stored):
     """One fit, or many along the leading axes of `_records`."""
 
-    __slots__ = ("_keys", "_records")
-    _records: Floats
-    _keys: Any
+    __slots__ = ()
 
     _SHOWN: ClassVar[tuple[str, ...]]  # by repr
     _TABULATED: ClassVar[tuple[str, ...]]  # by to_dict
@@ -72,7 +70,7 @@ class Result:
 
     @classmethod
     def _of(cls, records: Floats, keys: Any = None) -> Self:
-        self = object.__new__(cls)
+        self = cls.__new__(cls)
         self._records = frozen(records)
         self._keys = frozen(keys) if isinstance(keys, np.ndarray) else keys
         return self

@@ -17,20 +17,18 @@ class Batcher {
   // The lane that the next short set will wait in. Its index must last until the lane is reused.
   [[nodiscard]] int next_lane() const { return waiting_.count; }
 
-  void add(Index fit, const Rows& rows) {
+  FITLINE_INLINE void add(Index fit, const Rows& rows) {
     if (rows.count > kLongestInLane) {
       add(fit, measure<D>(job_.source, rows, job_.team));
       return;
     }
-    rows_[waiting_.count] = rows;
-    waiting_.fit[waiting_.count++] = fit;
-    if (waiting_.count == kLanes) solve_waiting();
+    rows_[waiting_.count] = {rows.set, rows.first, rows.count, rows.index, rows.index_offset};
+    if (waiting_.add(fit)) solve_waiting();
   }
 
   void add(Index fit, const Moments<double, D>& moments) {
     moments_[measured_.count] = moments;
-    measured_.fit[measured_.count++] = fit;
-    if (measured_.count == kLanes) solve_measured();
+    if (measured_.add(fit)) solve_measured();
   }
 
   void finish() {

@@ -28,19 +28,19 @@ struct Block {
 
   [[nodiscard]] Planes<double, N> reader() const {
     Planes<double, N> planes;
-    for (int j = 0; j < N; ++j) planes.plane[j] = high[j].data();
+    UNROLLED_FOR (int j = 0; j < N; ++j) planes.plane[j] = high[j].data();
     return planes;
   }
 
   [[nodiscard]] FITLINE_INLINE Vec<Pack, N> low_parts(Index place) const {
     Vec<Pack, N> parts;
-    for (int j = 0; j < N; ++j) parts[j] = wide[j] ? load_pack(&low[j][place]) : Pack(0.0);
+    UNROLLED_FOR (int j = 0; j < N; ++j) parts[j] = wide[j] ? load_pack(&low[j][place]) : Pack(0.0);
     return parts;
   }
 
   // Copies the values, unscreened.
   void fill(const Source& source, const Gather& gather) {
-    for (int j = 0; j < N; ++j) wide[j] = gather.column(source.values[j], high[j], low[j]);
+    UNROLLED_FOR (int j = 0; j < N; ++j) wide[j] = gather.column(source.values[j], high[j].data(), low[j]);
   }
 
   // Calls use(reader) for one set's values, in place if it can and from a copy if not.
@@ -72,9 +72,8 @@ struct Block {
 
   // Copies and screens sets side by side, each padded to `length` rows.
   Survey<N> load(const Source& source, std::span<const Rows> sets, Index length) {
-    const Gather gather(source, sets);
-    fill(source, gather);
-    if (source.weighted()) gather.weights(weight);
+    if (!fill_by_transposing(source, sets, length)) fill(source, Gather(source, sets));
+    if (source.weighted()) Gather(source, sets).weights(weight);
     const int used = static_cast<int>(sets.size());
     const Pack begin = from_lanes([&](int lane) { return lane < used ? -sets[lane].first : 0; });
     const Pack end = from_lanes([&](int lane) { return lane < used ? sets[lane].count : 0; });
@@ -89,6 +88,49 @@ struct Block {
   }
 
  private:
+  // The fast way to set common layouts side by side. It reads `length` rows of every set, so the
+  // source must have them.
+  bool fill_by_transposing(const Source& source, std::span<const Rows> sets, Index length) {
+    const auto in_reach = [&](const Rows& rows) { return rows.first >= 0 && rows.first + length <= source.rows; };
+    if (sets.size() != kLanes || !std::ranges::all_of(sets, in_reach)) return false;
+    bool done = false;
+    read_directly<N>(source, sets[0], [&]<class Reader>(const Reader&) {
+      constexpr int kWidth = Reader::kRunWidth;
+      using Value = typename Reader::Value;
+      if (length * kWidth < kLanes) return;
+      for (int j = 0; j < N; j += kWidth) {
+        const Column& column = source.values[j];
+        std::array<const Value*, kLanes> runs;
+        for (int lane = 0; lane < kLanes; ++lane) {
+          const std::byte* start = source.start(column, sets[lane].set) + sets[lane].first * column.stride;
+          runs[lane] = reinterpret_cast<const Value*>(start);
+        }
+        transpose_runs<kWidth>(runs, length * kWidth, &high[j]);
+      }
+      wide = {};
+      done = true;
+    });
+    return done;
+  }
+
+  // Value i of each run goes to row i / Width of plane i % Width.
+  template <int Width, class Value>
+  FITLINE_INLINE static void transpose_runs(const std::array<const Value*, kLanes>& runs, Index count, Plane* planes) {
+    const auto ahead = static_cast<std::uintptr_t>(std::max<Index>(4096, 2 * kLanes * count * sizeof(Value)));
+    for (Index next = 0; next < count; next += kLanes) {
+      const auto first = static_cast<std::uint32_t>(std::min(next, count - kLanes));
+      Vec<Pack, kLanes> square;
+      UNROLLED_FOR (int lane = 0; lane < kLanes; ++lane) {
+        prefetch_ahead(runs[lane] + first, ahead);
+        square[lane] = load_pack(runs[lane] + first);
+      }
+      transpose(square);
+      UNROLLED_FOR (std::uint32_t i = 0; i < kLanes; ++i) {
+        square[i].store_aligned(&planes[(first + i) % Width][(first + i) / Width * kLanes]);
+      }
+    }
+  }
+
   struct Screening {
     Block& block;
     bool weighted;
@@ -100,7 +142,7 @@ struct Block {
       const Pack zero(0.0);
       const Pack given = select(present, weighted ? load_pack(&block.weight[place]) : 1.0, zero);
       Pack probe = given - given;  // 0 if the whole row is finite, else NaN
-      for (int j = 0; j < N; ++j) probe = mul_add(point[j], zero, probe);
+      UNROLLED_FOR (int j = 0; j < N; ++j) probe = mul_add(point[j], zero, probe);
       const PackMask finite = probe == zero;
       const PackMask kept = finite && given > zero;
       const PackMask flawed = !finite && given != zero;
@@ -111,7 +153,7 @@ struct Block {
       survey.flaws = select(flawed, survey.flaws + 1.0, survey.flaws);
       survey.heaviest = max(survey.heaviest, used);
       used.store_aligned(&block.weight[place]);
-      for (int j = 0; j < N; ++j) {
+      UNROLLED_FOR (int j = 0; j < N; ++j) {
         const Pack value = select(kept, point[j], zero);
         value.store_aligned(&block.high[j][place]);
         survey.largest[j] = max(survey.largest[j], abs(value));

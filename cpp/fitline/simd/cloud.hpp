@@ -49,13 +49,13 @@ struct Cloud {
 
   [[nodiscard]] Planes<double, D> reader(Index first = 0) const {
     Planes<double, D> planes;
-    for (int j = 0; j < D; ++j) planes.plane[j] = plane[j] + first;
+    UNROLLED_FOR (int j = 0; j < D; ++j) planes.plane[j] = plane[j] + first;
     return planes;
   }
 
   [[nodiscard]] Vec<double, D> point(Index i) const {
     Vec<double, D> p;
-    for (int j = 0; j < D; ++j) p[j] = plane[j][i];
+    UNROLLED_FOR (int j = 0; j < D; ++j) p[j] = plane[j][i];
     return p;
   }
 };

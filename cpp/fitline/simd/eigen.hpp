@@ -60,7 +60,7 @@ struct Isolated {
 
   [[nodiscard]] FITLINE_INLINE Vec<V, 3> in_plane(V a, V b) const {
     Vec<V, 3> v;
-    for (int j = 0; j < 3; ++j) v[j] = mul_add(a, first[j], b * second[j]);
+    UNROLLED_FOR (int j = 0; j < 3; ++j) v[j] = mul_add(a, first[j], b * second[j]);
     return v;
   }
 

@@ -12,69 +12,78 @@ namespace fitline::FITLINE_ISA {
 
 template <class V, int D>
 struct Sums {
+  static constexpr int kProducts = lower(D, 0);
   V weight = 0.0;
   Vec<V, D> first = filled<D>(V(0));
-  Vec<V, lower(D, 0)> second = filled<lower(D, 0)>(V(0));
+  Vec<V, kProducts> second = filled<kProducts>(V(0));
 
   FITLINE_INLINE void add(const Vec<V, D>& v, const Vec<V, D>& weighted) {
-    for (int j = 0; j < D; ++j) {
+    UNROLLED_FOR (int j = 0; j < D; ++j) {
       first[j] += weighted[j];
-      for (int k = 0; k <= j; ++k) second[lower(j, k)] = mul_add(weighted[j], v[k], second[lower(j, k)]);
+      UNROLLED_FOR (int k = 0; k <= j; ++k) second[lower(j, k)] = mul_add(weighted[j], v[k], second[lower(j, k)]);
     }
   }
 
   FITLINE_INLINE void add(const Sums& other) {
     weight += other.weight;
-    for (int j = 0; j < D; ++j) first[j] += other.first[j];
-    for (int j = 0; j < lower(D, 0); ++j) second[j] += other.second[j];
+    UNROLLED_FOR (int j = 0; j < D; ++j) first[j] += other.first[j];
+    UNROLLED_FOR (int j = 0; j < kProducts; ++j) second[j] += other.second[j];
   }
 };
 
 template <int D>
 struct Frame {
+  static constexpr int kShears = below(D, 0);
   Vec<Pack, D> centre;
   Vec<Pack, D> centre_low;
-  Vec<Pack, below(D, 0)> shear;
+  Vec<Pack, kShears> shear;
 
   template <class V>
   FITLINE_INLINE explicit Frame(const Scatter<V, D>& s) {
-    for (int j = 0; j < D; ++j) {
+    UNROLLED_FOR (int j = 0; j < D; ++j) {
       centre[j] = s.centre[j];
       centre_low[j] = s.centre_low[j];
     }
-    for (int j = 0; j < below(D, 0); ++j) shear[j] = s.shear[j];
+    UNROLLED_FOR (int j = 0; j < kShears; ++j) shear[j] = s.shear[j];
   }
 
-  // L⁻¹ (point - centre), where `centre_less_low` is centre_low less the point's own low part.
-  [[nodiscard]] FITLINE_INLINE Vec<Pack, D> place(Vec<Pack, D> point,
-                                                  const Vec<Pack, D>& centre_less_low) const {
-    for (int j = 0; j < D; ++j) {
-      point[j] = (point[j] - centre[j]) - centre_less_low[j];
-      for (int k = 0; k < j; ++k) point[j] = mul_sub(shear[below(j, k)], point[k], point[j]);
+  // L⁻¹ times a point's offset from the centre.
+  [[nodiscard]] FITLINE_INLINE Vec<Pack, D> sheared(Vec<Pack, D> offset) const {
+    UNROLLED_FOR (int j = 1; j < D; ++j) {
+      UNROLLED_FOR (int k = 0; k < j; ++k) offset[j] = mul_sub(shear[below(j, k)], offset[k], offset[j]);
     }
-    return point;
+    return offset;
   }
 };
 
-// `count` points of weight 1.
-template <class Reader>
+// `count` points of weight 1. The centre's low part costs time, and is seldom needed.
+template <class Reader, bool HasLow = true>
 struct EvenPoints {
   static constexpr int kDims = Reader::kDims;
   static constexpr bool kWeighted = false;
   Reader reader;
   Index count;
 
+  [[nodiscard]] FITLINE_INLINE EvenPoints<Reader, false> without_low() const { return {reader, count}; }
+
   FITLINE_INLINE void add(Sums<Pack, kDims>& sums, const Frame<kDims>& frame, Index row) const {
-    reader.prefetch(row + 2048);
-    const auto v = frame.place(reader.load(row), frame.centre_low);
+    reader.prefetch(row);
+    const auto v = place(frame, reader.load(row));
     sums.add(v, v);
   }
 
   FITLINE_INLINE void add_tail(Sums<Pack, kDims>& sums, const Frame<kDims>& frame, Index row) const {
-    const auto v = select(first_lanes(count - row),
-                          frame.place(load_tail(reader, row, count), frame.centre_low),
+    const auto v = select(first_lanes(count - row), place(frame, load_tail(reader, row, count)),
                           filled<kDims>(Pack(0.0)));
     sums.add(v, v);
+  }
+
+  FITLINE_INLINE static Vec<Pack, kDims> place(const Frame<kDims>& frame, Vec<Pack, kDims> point) {
+    UNROLLED_FOR (int j = 0; j < kDims; ++j) {
+      point[j] -= frame.centre[j];
+      if constexpr (HasLow) point[j] -= frame.centre_low[j];
+    }
+    return frame.sheared(point);
   }
 };
 
@@ -89,14 +98,15 @@ struct WeightedPoints {
   Index count;
 
   FITLINE_INLINE void add(Sums<Pack, D>& sums, const Frame<D>& frame, Index row) const {
-    Vec<Pack, D> shift = frame.centre_low;
-    for (int j = 0; j < D; ++j) {
-      if (low[j] != nullptr) shift[j] -= load_pack(low[j] + row);
+    Vec<Pack, D> offset = reader.load(row);
+    UNROLLED_FOR (int j = 0; j < D; ++j) {
+      const Pack shift = low[j] != nullptr ? frame.centre_low[j] - load_pack(low[j] + row) : frame.centre_low[j];
+      offset[j] = (offset[j] - frame.centre[j]) - shift;
     }
-    const Vec<Pack, D> v = frame.place(reader.load(row), shift);
+    const Vec<Pack, D> v = frame.sheared(offset);
     const Pack w = load_pack(weight + row);
     Vec<Pack, D> weighted;
-    for (int j = 0; j < D; ++j) weighted[j] = w * v[j];
+    UNROLLED_FOR (int j = 0; j < D; ++j) weighted[j] = w * v[j];
     sums.weight += w;
     sums.add(v, weighted);
   }
@@ -130,17 +140,18 @@ FITLINE_INLINE Mask<V> refine(Scatter<V, D>& s, const Sums<V, D>& sums) {
 
   Vec<V, D> mean;
   auto gram = sums.second;
-  for (int j = 0; j < D; ++j) {
+  UNROLLED_FOR (int j = 0; j < D; ++j) {
     mean[j] = sums.first[j] * inverse;
     V step = mean[j];
-    for (int k = 0; k < j; ++k) step = mul_add(frame[below(j, k)], mean[k], step);
+    UNROLLED_FOR (int k = 0; k < j; ++k) step = mul_add(frame[below(j, k)], mean[k], step);
     advance(s.centre[j], s.centre_low[j], step);
-    for (int k = 0; k <= j; ++k) gram[lower(j, k)] = mul_sub(sums.first[j], mean[k], gram[lower(j, k)]);
+    UNROLLED_FOR (int k = 0; k <= j; ++k) gram[lower(j, k)] = mul_sub(sums.first[j], mean[k], gram[lower(j, k)]);
   }
 
   Mask<V> poor(false);
-  for (int k = 0; k < D; ++k) {
-    const V raw = sums.second[lower(k, k)];
+  V handed_on(0);  // the size of the terms that a dropped pivot passed to the last
+  UNROLLED_FOR (int k = 0; k < D; ++k) {
+    const V raw = sums.second[lower(k, k)] + handed_on;
     s.pivot[k] = gram[lower(k, k)];
     const V squares = s.squares(k);
     // A pivot that is only rounding must not be divided by.
@@ -152,18 +163,25 @@ FITLINE_INLINE Mask<V> refine(Scatter<V, D>& s, const Sums<V, D>& sums) {
 
     // Column k of (the frame's L) * (the L of the sums).
     Vec<V, D> slope;
-    for (int j = k + 1; j < D; ++j) {
+    UNROLLED_FOR (int j = k + 1; j < D; ++j) {
       slope[j] = gram[lower(j, k)] * inverse_pivot;
       V change = slope[j];
-      for (int i = k + 1; i < j; ++i) change = mul_add(frame[below(j, i)], slope[i], change);
+      UNROLLED_FOR (int i = k + 1; i < j; ++i) change = mul_add(frame[below(j, i)], slope[i], change);
       s.shear[below(j, k)] = select(live, frame[below(j, k)] + change, V(0));
-      for (int i = k + 1; i <= j; ++i) gram[lower(j, i)] = mul_sub(slope[j], gram[lower(i, k)], gram[lower(j, i)]);
+      UNROLLED_FOR (int i = k + 1; i <= j; ++i) gram[lower(j, i)] = mul_sub(slope[j], gram[lower(i, k)], gram[lower(j, i)]);
+    }
+
+    if (D == 3 && k == 1) {
+      // What the frame explained of z by a dropped axis is unexplained after all.
+      const V c = select(live, V(0), frame[below(D - 1, k)]);
+      gram[lower(D, 0) - 1] += c * mul_add(c, gram[lower(k, k)], V(2) * gram[lower(D - 1, k)]);
+      handed_on = c * raw * c;
     }
 
     // The direction needs terms no larger than the points' own spread; the RMS needs a pivot that
     // is not a small difference, unless its error is below ε times that spread anyway.
-    V terms = raw;
-    for (int i = 0; i < k; ++i) {
+    V terms = sums.second[lower(k, k)];
+    UNROLLED_FOR (int i = 0; i < k; ++i) {
       terms = mul_add(frame[below(k, i)] * sums.second[lower(i, i)], frame[below(k, i)], terms);
     }
     poor = poor || terms > V(4) * squares || raw > mul_add(V(4096), s.pivot[k], V(kEpsilon / 8) * squares);
@@ -174,6 +192,24 @@ FITLINE_INLINE Mask<V> refine(Scatter<V, D>& s, const Sums<V, D>& sums) {
 // Two rounds are usual. Each gains some 16 digits on the centre, however far the first guess.
 inline constexpr int kMostRounds = 12;
 
+// Sums the packs at rows first, first + step, ... across the lanes: all rows for a step of kLanes.
+template <class Points, int D = Points::kDims>
+FITLINE_INLINE Sums<double, D> sum_rows(const Points& points, const Scatter<double, D>& s, Index first, Index step) {
+  const Frame<D> frame(s);
+  Sums<Pack, D> packs = sum_packs(points, frame, first, step);
+  double weight = 0;
+  if constexpr (Points::kWeighted) {
+    weight = xsimd::reduce_add(packs.weight);
+  } else if (step == kLanes) {
+    const Index tail = points.count % kLanes;
+    if (tail != 0) points.add_tail(packs, frame, points.count - tail);
+    weight = static_cast<double>(points.count);
+  } else {
+    weight = static_cast<double>(ceil_div(points.count - kLanes + 1 - first, step) * kLanes);
+  }
+  return {weight, across_lanes(packs.first), across_lanes(packs.second)};
+}
+
 // The scatter of one set of points, given a guess `s` at their frame. The counts are left alone.
 template <class Points, int D = Points::kDims>
 Scatter<double, D> settle(const Points points, Scatter<double, D> s) {
@@ -182,18 +218,16 @@ Scatter<double, D> settle(const Points points, Scatter<double, D> s) {
   const Index spacing = points.count / (kSamplePacks * kLanes);
   bool sampling = spacing >= 3;
   for (int round = 0; round < kMostRounds; ++round) {
-    const Frame<D> frame(s);
     const Index first = sampling ? spacing / 2 * kLanes : 0;
     const Index step = sampling ? spacing * kLanes : kLanes;
-    Sums<Pack, D> packs = sum_packs(points, frame, first, step);
-    if constexpr (!Points::kWeighted) {
-      const Index tail = points.count % kLanes;
-      if (!sampling && tail != 0) points.add_tail(packs, frame, points.count - tail);
-    }
-    Sums<double, D> sums{xsimd::reduce_add(packs.weight), across_lanes(packs.first), across_lanes(packs.second)};
-    if constexpr (!Points::kWeighted) {
-      sums.weight = static_cast<double>(
-          sampling ? ceil_div(points.count - kLanes + 1 - first, step) * kLanes : points.count);
+    Sums<double, D> sums;
+    if constexpr (Points::kWeighted) {
+      sums = sum_rows(points, s, first, step);
+    } else if (round < 2) {
+      s.centre_low = {};
+      sums = sum_rows(points.without_low(), s, first, step);
+    } else {
+      sums = sum_rows(points, s, first, step);
     }
     if (!refine(s, sums) && !sampling) break;
     sampling = false;

@@ -18,12 +18,21 @@ void Gather::plan(std::span<const Rows> sets) {
     Run& run = runs_[used_];
     run = {rows.set, rows.first + absent, rows.count - absent, used_ + absent * kLanes, nullptr};
     if (run.count == 0) run.first = 0;
-    if (rows.index) {
+    if (rows.index != nullptr) {
       list_rows(source_, rows, listed);
       run.rows = listed;
       listed += rows.count;
+      if (source_.rows > kRowsInCache) prefetch(run);
     }
     ++used_;
+  }
+}
+
+// Scattered rows arrive sooner if all are asked for at once.
+FITLINE_INLINE void Gather::prefetch(const Run& run) const {
+  for (const Column& column : std::span(source_.values.data(), source_.width)) {
+    const std::byte* start = source_.start(column, run.set);
+    for (Index i = 0; i < run.count; ++i) __builtin_prefetch(start + run.rows[i] * column.stride, 0, 2);
   }
 }
 
@@ -53,7 +62,7 @@ FITLINE_INLINE void Gather::copy(const Column& column, const Store& store) const
   }
 }
 
-bool Gather::column(const Column& column, Plane& high, Plane& low) const {
+bool Gather::column(const Column& column, double* high, Plane& low) const {
   return with_decoder(column, [&]<class Decode>(Decode) {
     std::uint64_t low_bits = 0;
     copy<Decode>(column, [&](Index place, Split value) {
@@ -70,7 +79,7 @@ bool Gather::column(const Column& column, Plane& high, Plane& low) const {
 void Gather::weights(Plane& weights) const {
   if (source_.weights) {
     Plane unused;
-    column(source_.weights, weights, unused);
+    column(source_.weights, weights.data(), unused);
   } else {
     Index end = 0;
     for (const Run& run : std::span(runs_.data(), used_)) {

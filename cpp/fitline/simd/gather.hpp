@@ -15,7 +15,9 @@ inline constexpr Index kBlockRows = 2048;
 inline constexpr Index kLaneRows = 256;
 
 // The padding keeps planes from sharing cache sets.
-struct alignas(64) Plane : std::array<double, kBlockRows + 24> {};
+template <Index Rows>
+struct alignas(64) PlaneOf : std::array<double, Rows + 24> {};
+using Plane = PlaneOf<kBlockRows>;
 
 class Gather {
  public:
@@ -26,7 +28,7 @@ class Gather {
   Gather(const Source& source, std::span<const Rows> sets);
 
   // Returns whether any value needs its low part.
-  bool column(const Column& column, Plane& high, Plane& low) const;
+  bool column(const Column& column, double* high, Plane& low) const;
   // The weights, or ones, with zeros in masked rows.
   void weights(Plane& weights) const;
 
@@ -39,6 +41,9 @@ class Gather {
     const Index* rows;  // null for consecutive rows
   };
 
+  static constexpr Index kRowsInCache = Index{1} << 20;
+
+  void prefetch(const Run& run) const;
   void plan(std::span<const Rows> sets);
   template <class Decode, class Store>
   void copy(const Column& column, const Store& store) const;

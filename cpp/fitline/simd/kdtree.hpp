@@ -17,7 +17,7 @@ struct Box {
   // To the nearest point of the box from..to.
   [[nodiscard]] FITLINE_INLINE V nearest2(const Vec<double, D>& from, const Vec<double, D>& to) const {
     V sum(0);
-    for (int j = 0; j < D; ++j) {
+    UNROLLED_FOR (int j = 0; j < D; ++j) {
       const V gap = max(max(low[j] - V(to[j]), V(from[j]) - high[j]), V(0));
       sum += gap * gap;
     }
@@ -26,7 +26,7 @@ struct Box {
 
   [[nodiscard]] FITLINE_INLINE V farthest2(const Vec<double, D>& point) const {
     V sum(0);
-    for (int j = 0; j < D; ++j) {
+    UNROLLED_FOR (int j = 0; j < D; ++j) {
       const V gap = max(high[j] - V(point[j]), V(point[j]) - low[j]);
       sum += gap * gap;
     }

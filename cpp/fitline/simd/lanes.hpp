@@ -10,6 +10,9 @@
 
 #define FITLINE_INLINE [[gnu::always_inline]] inline
 
+// A loop over coordinates. Unless it is unrolled early, GCC keeps its arrays in memory.
+#define UNROLLED_FOR _Pragma("GCC unroll 16") for
+
 namespace fitline::FITLINE_ISA {
 
 using Pack = xsimd::batch<double>;
@@ -68,6 +71,19 @@ FITLINE_INLINE V inverse_or_zero(V x) {
   return select(x > V(0), V(1) / x, V(0));
 }
 
+// Keeps the compiler from loading a pack again for each of its uses.
+FITLINE_INLINE Pack in_register(Pack pack) {
+#ifdef __AVX__
+  asm("" : "+v"(pack.data));
+#endif
+  return pack;
+}
+
+// Asks for memory that a pass will reach soon. The address is never read, so it may lie anywhere.
+FITLINE_INLINE void prefetch_ahead(const void* address, std::uintptr_t bytes = 4096) {
+  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(address) + bytes));
+}
+
 // The pack whose lane i is value(i).
 template <class Value>
 FITLINE_INLINE Pack from_lanes(const Value& value) {
@@ -95,7 +111,7 @@ FITLINE_INLINE int count_true(PackMask mask) { return std::popcount(mask.mask())
 template <std::size_t N>
 FITLINE_INLINE std::array<double, N> across_lanes(const std::array<Pack, N>& packs) {
   std::array<double, N> sums;
-  for (std::size_t i = 0; i < N; ++i) sums[i] = xsimd::reduce_add(packs[i]);
+  UNROLLED_FOR (std::size_t i = 0; i < N; ++i) sums[i] = xsimd::reduce_add(packs[i]);
   return sums;
 }
 
@@ -109,7 +125,7 @@ FITLINE_INLINE Pack shuffle(Pack a, Pack b) {
 template <int Size = 1>
 FITLINE_INLINE void transpose(Vec<Pack, kLanes>& rows) {
   [&]<int... I>(std::integer_sequence<int, I...>) __attribute__((always_inline)) {
-    for (int row = 0; row < kLanes; ++row) {
+    UNROLLED_FOR (int row = 0; row < kLanes; ++row) {
       if ((row & Size) != 0) continue;
       const Pack a = rows[row];
       const Pack b = rows[row + Size];
@@ -124,21 +140,21 @@ template <class V, std::size_t N>
 FITLINE_INLINE std::array<V, N> select(Mask<V> mask, const std::array<V, N>& yes,
                                        const std::array<V, N>& no) {
   std::array<V, N> chosen;
-  for (std::size_t j = 0; j < N; ++j) chosen[j] = select(mask, yes[j], no[j]);
+  UNROLLED_FOR (std::size_t j = 0; j < N; ++j) chosen[j] = select(mask, yes[j], no[j]);
   return chosen;
 }
 
 template <int N, class V>
 FITLINE_INLINE Vec<V, N> filled(V value) {
   Vec<V, N> all;
-  for (int j = 0; j < N; ++j) all[j] = value;
+  UNROLLED_FOR (int j = 0; j < N; ++j) all[j] = value;
   return all;
 }
 
 template <class V, std::size_t N>
 FITLINE_INLINE V dot(const std::array<V, N>& a, const std::array<V, N>& b) {
   V sum = a[0] * b[0];
-  for (std::size_t j = 1; j < N; ++j) sum = mul_add(a[j], b[j], sum);
+  UNROLLED_FOR (std::size_t j = 1; j < N; ++j) sum = mul_add(a[j], b[j], sum);
   return sum;
 }
 
@@ -150,17 +166,19 @@ FITLINE_INLINE Vec<V, 3> cross(const Vec<V, 3>& a, const Vec<V, 3>& b) {
 template <class V, std::size_t N>
 FITLINE_INLINE V largest_magnitude(const std::array<V, N>& values) {
   V largest = abs(values[0]);
-  for (std::size_t j = 1; j < N; ++j) largest = max(largest, abs(values[j]));
+  UNROLLED_FOR (std::size_t j = 1; j < N; ++j) largest = max(largest, abs(values[j]));
   return largest;
 }
 
-// Scales `values` by a power of two to about 1, so that their products stay in range, and
+// Scales `values` by a power of two, if need be, so that their eighth powers stay in range, and
 // returns the unit that they are then in.
 template <class V, std::size_t N>
 FITLINE_INLINE V normalise(std::array<V, N>& values) {
-  const V unit = binade(largest_magnitude(values));
+  const V largest = largest_magnitude(values);
+  if (all(largest > V(0x1p-64) && largest < V(0x1p64))) [[likely]] return V(1);
+  const V unit = binade(largest);
   const V factor = invert_binade(unit);
-  for (V& value : values) value *= factor;
+  UNROLLED_FOR (std::size_t j = 0; j < N; ++j) values[j] *= factor;
   return unit;
 }
 

@@ -64,7 +64,7 @@ FITLINE_INLINE Shape<V, D> shape_of(const Moments<V, D>& moments) {
 template <class V, std::size_t N>
 FITLINE_INLINE std::array<V, N> oriented(std::array<V, N> axis) {
   V largest = axis[0];
-  for (std::size_t j = 1; j < N; ++j) largest = select(abs(axis[j]) > abs(largest), axis[j], largest);
+  UNROLLED_FOR (std::size_t j = 1; j < N; ++j) largest = select(abs(axis[j]) > abs(largest), axis[j], largest);
   const V sign = copysign(V(1), largest);
   for (V& component : axis) component = mul_add(component, sign, V(0));  // + 0 clears a -0
   return axis;
@@ -82,7 +82,7 @@ struct LineFormula {
     const Vec<V, D> direction = oriented(shape.direction);
 
     Vec<V, kColumns.end> record;
-    for (int j = 0; j < D; ++j) {
+    UNROLLED_FOR (int j = 0; j < D; ++j) {
       record[kColumns.direction + j] = direction[j] + spoiler;
       // n points span at most n - 1 dimensions.
       record[kColumns.spread + j] = select(problem.points > V(j + 1), shape.spread[j], V(0));
@@ -94,7 +94,7 @@ struct LineFormula {
     if constexpr (D == 3) {
       status = select(shape.spread[2] >= tied, code<V>(Status::ball), status);
       const Vec<V, 3> normal = oriented(shape.normal);
-      for (int j = 0; j < 3; ++j) record[kColumns.normal + j] = normal[j] + spoiler;
+      UNROLLED_FOR (int j = 0; j < 3; ++j) record[kColumns.normal + j] = normal[j] + spoiler;
     }
     record[kTally] = select(coincident, code<V>(Status::coincident), status);
     return record;

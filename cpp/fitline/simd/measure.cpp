@@ -22,32 +22,67 @@ bool is_sound(const Scatter<double, D>& s, const Reader& reader, Index count) {
   return true;
 }
 
-// Unless `screened`, first tries the values as they are, which nearly always holds.
+// Nearly always the values can be summed as they are. That is tried first, on longer blocks.
+constexpr Index kUnscreenedRows = 4 * kBlockRows;
+
+template <class Reader, int D>
+FITLINE_INLINE bool try_reader(const Reader& reader, Index count, Moments<double, D>& m) {
+  // The chord from first to last is often frame enough for a few points.
+  Scatter<double, D> guess = Scatter<double, D>::empty();
+  Vec<double, D> chord;
+  for (int j = 0; j < D; ++j) {
+    const double first = reader.at(0, j);
+    chord[j] = reader.at(count - 1, j) - first;
+    guess.centre[j] = mul_add(chord[j], 0.5, first);
+    if (j > 0 && chord[0] != 0) guess.shear[below(j, 0)] = chord[j] / chord[0];
+  }
+  m = Moments<double, D>::plain(settle(EvenPoints<Reader>{reader, count}, guess));
+  m.count = m.weight;
+  return is_sound(m, reader, count);
+}
+
 template <int D>
-Moments<double, D> measure_block(const Source& source, const Rows& rows, bool screened) {
-  Block<D> block;
-  Moments<double, D> m;
-  block.read(source, rows, [&]<class Reader>(const Reader& reader) {
-    if (!screened && !block.any_wide()) {
-      Vec<double, D> guess;
-      for (int j = 0; j < D; ++j) guess[j] = reader.at(rows.count / 2, j);
-      m = Moments<double, D>::plain(settle(EvenPoints<Reader>{reader, rows.count}, Scatter<double, D>::empty(guess)));
-      m.count = m.weight;
-      if (is_sound(m, reader, rows.count)) return;
+[[gnu::noinline]] bool try_copy(const Source& source, const Rows& rows, Moments<double, D>& m) {
+  std::array<PlaneOf<kUnscreenedRows>, D> copy;
+  Plane low;
+  Planes<double, D> reader;
+  for (int j = 0; j < D; ++j) reader.plane[j] = copy[j].data();
+  for (Index done = 0; done < rows.count; done += kBlockRows) {
+    const Gather gather(source, rows.part(done, kBlockRows));
+    for (int j = 0; j < D; ++j) {
+      if (gather.column(source.values[j], copy[j].data() + done, low)) return false;
     }
-    m = measure_screened<D>(block, block.screen(source, rows, reader));
-  });
+  }
+  return try_reader(reader, rows.count, m);
+}
+
+template <int D>
+FITLINE_INLINE bool try_unscreened(const Source& source, const Rows& rows, Moments<double, D>& m) {
+  if (source.weighted()) return false;
+  bool sound = false;
+  const auto use = [&](const auto& reader) { sound = try_reader(reader, rows.count, m); };
+  return read_directly<D>(source, rows, use) ? sound : try_copy(source, rows, m);
+}
+
+template <int D>
+[[gnu::noinline]] Moments<double, D> screen_and_measure(const Source& source, const Rows& rows) {
+  Block<D> block;
+  Moments<double, D> m = measure_screened<D>(block, block.load(source, rows.part(0, kBlockRows)));
+  for (Index done = kBlockRows; done < rows.count; done += kBlockRows) {
+    merge(m, measure_screened<D>(block, block.load(source, rows.part(done, kBlockRows))));
+  }
   return m;
 }
 
 template <int D>
-Moments<double, D> measure_chunk(const Source& source, const Rows& rows, Team& team) {
+[[gnu::noinline]] Moments<double, D> measure_chunk(const Source& source, const Rows& rows, Team& team) {
   Cascade<D> cascade;
   bool gappy = false;  // after a block with gaps, expect another
-  for (Index done = 0; done < rows.count; done += kBlockRows) {
+  for (Index done = 0; done < rows.count; done += kUnscreenedRows) {
     if (done > 0 && done % kChunkRows == 0) team.checkpoint();
-    const Rows part = rows.part(done, kBlockRows);
-    const Moments<double, D> m = measure_block<D>(source, part, gappy || source.weighted());
+    const Rows part = rows.part(done, kUnscreenedRows);
+    Moments<double, D> m;
+    if (gappy || !try_unscreened(source, part, m)) m = screen_and_measure<D>(source, part);
     gappy = m.count < static_cast<double>(part.count);
     cascade.add(m);
   }
@@ -58,7 +93,11 @@ Moments<double, D> measure_chunk(const Source& source, const Rows& rows, Team& t
 
 template <int D>
 Moments<double, D> measure(const Source& source, const Rows& rows, Team& team) {
-  if (rows.count > 0 && rows.count <= kBlockRows) return measure_block<D>(source, rows, source.weighted());
+  if (rows.count > 0 && rows.count <= kUnscreenedRows) {
+    Moments<double, D> m;
+    if (!try_unscreened(source, rows, m)) m = screen_and_measure<D>(source, rows);
+    return m;
+  }
   const bool direct = !source.weighted() && read_directly<D>(source, rows, [](const auto&) {});
   return fold_chunks(
       rows.count, team, direct ? 1 : 4,

@@ -33,7 +33,7 @@ struct Moments : Scatter<V, D> {
     Moments m = empty();
     m.weight_unit = unit_for(weight);
     m.weight = weight * invert_binade(m.weight_unit);
-    for (int j = 0; j < D; ++j) {
+    UNROLLED_FOR (int j = 0; j < D; ++j) {
       m.unit[j] = unit_for(abs(high[j]));
       m.centre[j] = high[j] * invert_binade(m.unit[j]);
       m.centre_low[j] = low[j] * invert_binade(m.unit[j]);
@@ -48,10 +48,10 @@ struct Moments : Scatter<V, D> {
   [[nodiscard]] FITLINE_INLINE Vec<V, lower(D, 0)> factor() const {
     const V inverse = inverse_or_zero(this->weight);
     Vec<V, lower(D, 0)> r;
-    for (int k = 0; k < D; ++k) {
+    UNROLLED_FOR (int k = 0; k < D; ++k) {
       const V root = sqrt(this->pivot[k] * inverse);
       r[lower(k, k)] = root * unit[k];
-      for (int j = k + 1; j < D; ++j) r[lower(j, k)] = root * this->shear[below(j, k)] * unit[j];
+      UNROLLED_FOR (int j = k + 1; j < D; ++j) r[lower(j, k)] = root * this->shear[below(j, k)] * unit[j];
     }
     return r;
   }
@@ -60,7 +60,7 @@ struct Moments : Scatter<V, D> {
 template <class A, class B, class Visit>
 FITLINE_INLINE void zip_moments(A& a, B& b, const Visit& visit) {
   zip_scatter(a, b, visit);
-  for (std::size_t j = 0; j < a.unit.size(); ++j) visit(a.unit[j], b.unit[j]);
+  UNROLLED_FOR (std::size_t j = 0; j < a.unit.size(); ++j) visit(a.unit[j], b.unit[j]);
   visit(a.weight_unit, b.weight_unit);
 }
 
@@ -73,11 +73,11 @@ Moments<V, D> in_units(const Moments<V, D>& m, const Vec<V, D>& unit, V weight_u
   result.count = m.count;
   result.flaws = m.flaws;
   result.weight = m.weight * min(m.weight_unit * invert_binade(weight_unit), V(1));
-  for (int k = 0; k < D; ++k) {
+  UNROLLED_FOR (int k = 0; k < D; ++k) {
     result.centre[k] = m.centroid(k) * invert_binade(unit[k]);
     result.centre_low[k] = m.centre_low[k] * m.unit[k] * invert_binade(unit[k]);
     Vec<V, D> row = filled<D>(V(0));
-    for (int j = k; j < D; ++j) {
+    UNROLLED_FOR (int j = k; j < D; ++j) {
       row[j] = r[lower(j, k)] * invert_binade(unit[j]);
       row[j] = select(abs(row[j]) < V(0x1p-300), V(0), row[j]);
     }
@@ -93,7 +93,7 @@ template <class V, int D>
   for (const Moments<V, D>* m : {&a, &b}) {
     const auto used = m->weight > V(0);
     weight_unit = select(used, max(weight_unit, m->weight_unit), weight_unit);
-    for (int j = 0; j < D; ++j) {
+    UNROLLED_FOR (int j = 0; j < D; ++j) {
       const V size = max(abs(m->centre[j]), sqrt(m->squares(j) / m->weight)) * m->unit[j];
       unit[j] = select(used, max(unit[j], size), unit[j]);
     }
@@ -107,7 +107,7 @@ template <class V, int D>
 template <class V, int D>
 FITLINE_INLINE void share_units(Moments<V, D>& a, Moments<V, D>& b) {
   auto same = a.weight_unit == b.weight_unit;
-  for (int j = 0; j < D; ++j) same = same && a.unit[j] == b.unit[j];
+  UNROLLED_FOR (int j = 0; j < D; ++j) same = same && a.unit[j] == b.unit[j];
   if (!all(same)) convert_to_common_units(a, b);
 }
 
@@ -119,12 +119,12 @@ void merge(Moments<V, D>& m, Moments<V, D> other) {
 
 // The moments about the point high + low in place of the centroid (the parallel axis theorem).
 template <class V, int D>
-Moments<V, D> about(Moments<V, D> m, const Vec<V, D>& high, const Vec<V, D>& low) {
+[[gnu::noinline]] Moments<V, D> about(Moments<V, D> m, const Vec<V, D>& high, const Vec<V, D>& low) {
   Moments<V, D> point = Moments<V, D>::of_point(high, low, V(1));
   point.weight_unit = m.weight_unit;
   share_units(m, point);
   Vec<V, D> gap;
-  for (int j = 0; j < D; ++j) {
+  UNROLLED_FOR (int j = 0; j < D; ++j) {
     gap[j] = (m.centre[j] - point.centre[j]) + (m.centre_low[j] - point.centre_low[j]);
   }
   absorb(m, m.weight, gap);
@@ -165,7 +165,7 @@ Moments<Pack, D> side_by_side(const Moments<double, D>* each, int count) {
   std::array<Vec<double, kLanes>, kFields> fields;
   for (int lane = 0; lane < kLanes; ++lane) {
     const auto numbers = std::bit_cast<Vec<double, kFields>>(each[lane < count ? lane : 0]);
-    for (int field = 0; field < kFields; ++field) fields[field][lane] = numbers[field];
+    UNROLLED_FOR (int field = 0; field < kFields; ++field) fields[field][lane] = numbers[field];
   }
   return std::bit_cast<Moments<Pack, D>>(fields);
 }

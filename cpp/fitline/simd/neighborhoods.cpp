@@ -10,8 +10,8 @@
 namespace fitline::FITLINE_ISA {
 namespace {
 
-Rows listed(const std::uint32_t* rows, Index count) {
-  return {0, 0, count, {reinterpret_cast<const std::byte*>(rows), sizeof(*rows), nullptr, Type::u32}};
+Column index_over(const std::uint32_t* rows) {
+  return {reinterpret_cast<const std::byte*>(rows), sizeof(*rows), nullptr, Type::u32};
 }
 
 // Hands neighbourhoods to a Batcher, and holds the rows of those that wait in its lanes.
@@ -23,21 +23,22 @@ class Feeder {
 
   Rows rows_at(std::span<const double> positions) {
     const Index count = std::ssize(positions);
-    std::uint32_t* rows = waiting_[batcher.next_lane()].data();
-    if (count > Batcher<D>::kLongestInLane) {
-      long_list_.resize(count);
-      rows = long_list_.data();
-    }
+    const bool waits = count <= kLane;
+    const Index first = waits ? batcher.next_lane() * kLane : kLanes * kLane;
+    if (first + count > std::ssize(rows_)) rows_.resize(first + count);
+    std::uint32_t* rows = rows_.data() + first;
     for (Index i = 0; i < count; ++i) rows[i] = cloud_.place[static_cast<std::int32_t>(positions[i])];
-    return listed(rows, count);
+    index_.data = index_over(rows_.data()).data;
+    return {0, first, count, &index_};
   }
 
   Batcher<D> batcher;
 
  private:
   const Cloud<D>& cloud_;
-  std::array<std::array<std::uint32_t, Batcher<D>::kLongestInLane>, kLanes> waiting_;
-  std::vector<std::uint32_t> long_list_;
+  static constexpr Index kLane = Batcher<D>::kLongestInLane;
+  std::vector<std::uint32_t> rows_;  // a stretch for each lane, and then a long list
+  Column index_ = index_over(nullptr);
 };
 
 // The moments of the tree's larger nodes. A ball that takes in such a node whole merges these,
@@ -75,7 +76,8 @@ class Summaries {
       m = summarise(node.children);
       merge(m, summarise(node.children + 1));
     } else {
-      m = measure<D>(job_.source, listed(tree_.cloud().place + node.first, node.count), job_.team);
+      const Column index = index_over(tree_.cloud().place);
+      m = measure<D>(job_.source, {0, node.first, node.count, &index}, job_.team);
     }
     if (node.summary != 0) moments_[node.summary] = m;
     return m;

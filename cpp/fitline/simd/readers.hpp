@@ -12,45 +12,51 @@ FITLINE_INLINE Pack load_pack(const T* values) {
   if constexpr (std::is_same_v<T, double>) {
     return Pack::load_unaligned(values);
   } else {
-    // xsimd widens through memory; the compiler's own conversion is one instruction.
-    using Narrow [[gnu::vector_size(kLanes * sizeof(T))]] = T;
-    using Widened [[gnu::vector_size(sizeof(Pack))]] = double;
-    Narrow narrow;
-    std::memcpy(&narrow, values, sizeof narrow);
-    return std::bit_cast<Pack>(__builtin_convertvector(narrow, Widened));
+    // xsimd widens through memory, and GCC half a register at a time.
+#if defined(__AVX512F__)
+    return _mm512_cvtps_pd(_mm256_loadu_ps(values));
+#elif defined(__AVX__)
+    return _mm256_cvtps_pd(_mm_loadu_ps(values));
+#else
+    return {values[0], values[1]};
+#endif
   }
 }
 
 // Each coordinate is contiguous: separate columns, Fortran order, or scratch.
 template <class T, int D>
 struct Planes {
+  using Value = T;
   static constexpr int kDims = D;
+  static constexpr int kRunWidth = 1;  // the coordinates in one contiguous run
   std::array<const T*, D> plane;
 
   [[nodiscard]] FITLINE_INLINE T at(Index row, int j) const { return plane[j][row]; }
 
   [[nodiscard]] FITLINE_INLINE Vec<Pack, D> load(Index row) const {
     Vec<Pack, D> point;
-    for (int j = 0; j < D; ++j) point[j] = load_pack(plane[j] + row);
+    UNROLLED_FOR (int j = 0; j < D; ++j) point[j] = load_pack(plane[j] + row);
     return point;
   }
 
   FITLINE_INLINE void prefetch(Index row) const {
-    for (int j = 0; j < D; ++j) __builtin_prefetch(plane[j] + row, 0, 2);
+    UNROLLED_FOR (int j = 0; j < D; ++j) prefetch_ahead(plane[j] + row);
   }
 };
 
 // x y z x y z ...: an array of points in C order.
 template <class T, int D>
 struct Interleaved {
+  using Value = T;
   static constexpr int kDims = D;
+  static constexpr int kRunWidth = D;
   const T* values;
 
   [[nodiscard]] FITLINE_INLINE T at(Index row, int j) const { return values[row * D + j]; }
 
   [[nodiscard]] FITLINE_INLINE Vec<Pack, D> load(Index row) const {
     Vec<Pack, D> mixed;
-    for (int j = 0; j < D; ++j) mixed[j] = load_pack(values + row * D + j * kLanes);
+    UNROLLED_FOR (int j = 0; j < D; ++j) mixed[j] = in_register(load_pack(values + row * D + j * kLanes));
     constexpr auto kOrder = std::make_integer_sequence<int, kLanes>();
     if constexpr (D == 2) {
       return {pick<0>(mixed, kOrder), pick<1>(mixed, kOrder)};
@@ -60,7 +66,7 @@ struct Interleaved {
   }
 
   FITLINE_INLINE void prefetch(Index row) const {
-    for (int j = 0; j < D * kLanes; j += 64 / sizeof(T)) __builtin_prefetch(values + row * D + j, 0, 2);
+    for (int j = 0; j < D * kLanes; j += 64 / sizeof(T)) prefetch_ahead(values + row * D + j);
   }
 
  private:
@@ -85,7 +91,7 @@ struct Interleaved {
 template <class Reader>
 FITLINE_INLINE Vec<Pack, Reader::kDims> load_tail(const Reader& reader, Index row, Index end) {
   Vec<Pack, Reader::kDims> point;
-  for (int j = 0; j < Reader::kDims; ++j) {
+  UNROLLED_FOR (int j = 0; j < Reader::kDims; ++j) {
     point[j] = from_lanes([&](int lane) { return reader.at(std::min(row + lane, end - 1), j); });
   }
   return point;
@@ -103,10 +109,10 @@ FITLINE_INLINE void for_each_pack(const Reader& reader, Index count, const Visit
 template <std::size_t N>
 FITLINE_INLINE void store_interleaved(const std::array<Pack, N>& packs, double* out, Index count) {
   std::array<Vec<double, kLanes>, N> lanes;
-  for (std::size_t j = 0; j < N; ++j) lanes[j] = to_lanes(packs[j]);
+  UNROLLED_FOR (std::size_t j = 0; j < N; ++j) lanes[j] = to_lanes(packs[j]);
   const auto store = [&](Index used) __attribute__((always_inline)) {
     for (Index lane = 0; lane < used; ++lane) {
-      for (std::size_t j = 0; j < N; ++j) out[lane * N + j] = lanes[j][lane];
+      UNROLLED_FOR (std::size_t j = 0; j < N; ++j) out[lane * N + j] = lanes[j][lane];
     }
   };
   if (count >= kLanes) {
@@ -123,13 +129,18 @@ FITLINE_INLINE bool read_directly(const Source& source, const Rows& rows, const 
   const Index stride = source.values[0].stride;
   Planes<T, D> planes;
   bool interleaved = stride == D * sizeof(T);
-  for (int j = 0; j < D; ++j) {
+  UNROLLED_FOR (int j = 0; j < D; ++j) {
     const Column& column = source.values[j];
     if (!column.holds(kType) || column.stride != stride) return false;
     const std::byte* start = source.start(column, rows.set) + rows.first * stride;
     if (reinterpret_cast<std::uintptr_t>(start) % alignof(T) != 0) return false;
     planes.plane[j] = reinterpret_cast<const T*>(start);
     interleaved = interleaved && planes.plane[j] == planes.plane[0] + j;
+    // The verdict must hold for every set of a stack.
+    for (std::size_t axis = 0; axis < source.stack.size(); ++axis) {
+      if (column.stack_strides[axis] % Index{alignof(T)} != 0) return false;
+      interleaved = interleaved && column.stack_strides[axis] == source.values[0].stack_strides[axis];
+    }
   }
   if (stride == sizeof(T)) {
     use(planes);
@@ -144,7 +155,7 @@ FITLINE_INLINE bool read_directly(const Source& source, const Rows& rows, const 
 
 template <int D, class Use>
 FITLINE_INLINE bool read_directly(const Source& source, const Rows& rows, const Use& use) {
-  return !rows.index && (read_directly<double, D>(source, rows, use) ||
+  return rows.index == nullptr && (read_directly<double, D>(source, rows, use) ||
                          read_directly<float, D>(source, rows, use));
 }
 

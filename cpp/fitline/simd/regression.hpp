@@ -46,6 +46,7 @@ FITLINE_INLINE Lean<V> lean(const RegressionOptions& options, V sx, V explained,
 
 struct RegressionFormula : RegressionColumns {
   RegressionOptions options;
+  bool brief = false;  // the record will be cut at kBrief
 
   template <class V>
   FITLINE_INLINE Vec<V, kSlopeError> operator()(const Problem<V, 2>& problem) const {
@@ -59,7 +60,7 @@ struct RegressionFormula : RegressionColumns {
     record[kSpreadX] = r[0] * V(1 / options.ticks);
     record[kExplained] = r[1];
     record[kUnexplained] = select(problem.points > V(2), r[2], V(0));
-    record[kRootWeight] = sqrt(m.weight) * sqrt(m.weight_unit);
+    record[kRootWeight] = brief ? V(0) : sqrt(m.weight) * sqrt(m.weight_unit);
     record[kCentroidX] = problem.centroid[0];
     record[kCentroidY] = problem.centroid[1];
 
@@ -69,7 +70,7 @@ struct RegressionFormula : RegressionColumns {
 
     const auto constant_x = !(r[0] > V(0));
     const auto failed = constant_x || tilt.vertical;
-    for (const int column : {kSlope, kSpreadX, kExplained, kUnexplained}) {
+    UNROLLED_FOR (const int column : {kSlope, kSpreadX, kExplained, kUnexplained}) {
       record[column] = select(failed, V(kNaN), record[column]);
     }
     const V reason = select(r[2] > V(0), code<V>(Status::vertical), code<V>(Status::coincident));

@@ -19,7 +19,7 @@ std::optional<Cloud<D>> jury_of(const Cloud<D>& cloud) {
   for (Index i = 0; i < kJuryPoints; ++i) {
     const Index first = i * cloud.count / kJuryPoints;
     const Index chosen = first + random.below((i + 1) * cloud.count / kJuryPoints - first);
-    for (int j = 0; j < D; ++j) jury.plane[j][i] = cloud.plane[j][chosen];
+    UNROLLED_FOR (int j = 0; j < D; ++j) jury.plane[j][i] = cloud.plane[j][chosen];
     jury.prior[i] = cloud.prior[chosen];
   }
   jury.count = kJuryPoints;

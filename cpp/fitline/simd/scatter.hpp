@@ -30,7 +30,7 @@ struct Scatter {
   // Σ w (x_j - centre_j)²
   [[nodiscard]] FITLINE_INLINE V squares(int j) const {
     V sum = pivot[j];
-    for (int k = 0; k < j; ++k) sum = mul_add(shear[below(j, k)] * pivot[k], shear[below(j, k)], sum);
+    UNROLLED_FOR (int k = 0; k < j; ++k) sum = mul_add(shear[below(j, k)] * pivot[k], shear[below(j, k)], sum);
     return sum;
   }
 };
@@ -49,7 +49,7 @@ FITLINE_INLINE void advance(V& high, V& low, V step) {
 // The entries of `row` before `first` are zero.
 template <class V, int D>
 FITLINE_INLINE void absorb(Scatter<V, D>& s, V weight, Vec<V, D> row, int first = 0) {
-  for (int k = first; k < D - 1; ++k) {
+  UNROLLED_FOR (int k = first; k < D - 1; ++k) {
     const V moment = weight * row[k];
     const V gain = moment * row[k];
     const V total = s.pivot[k] + gain;
@@ -59,7 +59,7 @@ FITLINE_INLINE void absorb(Scatter<V, D>& s, V weight, Vec<V, D> row, int first 
     const V pull = moment * inverse;
     // Correcting the old slope rounds least, but cancels if the new row outweighs it.
     const auto small_step = gain <= s.pivot[k];
-    for (int j = k + 1; j < D; ++j) {
+    UNROLLED_FOR (int j = k + 1; j < D; ++j) {
       V& slope = s.shear[below(j, k)];
       const V residual = mul_sub(slope, row[k], row[j]);
       slope = select(small_step, mul_add(pull, residual, slope), mul_add(pull, row[j], kept * slope));
@@ -80,7 +80,7 @@ FITLINE_INLINE void add_mass(Scatter<V, D>& s, V weight, const Vec<V, D>& high, 
   const auto stay = s.weight >= weight;
   const V stride = select(stay, share, -share);
   Vec<V, D> gap;
-  for (int j = 0; j < D; ++j) {
+  UNROLLED_FOR (int j = 0; j < D; ++j) {
     gap[j] = (high[j] - s.centre[j]) + (low[j] - s.centre_low[j]);
     s.centre[j] = select(stay, s.centre[j], high[j]);
     s.centre_low[j] = select(stay, s.centre_low[j], low[j]);
@@ -92,9 +92,9 @@ FITLINE_INLINE void add_mass(Scatter<V, D>& s, V weight, const Vec<V, D>& high, 
 
 template <class V, int D>
 FITLINE_INLINE void merge(Scatter<V, D>& s, const Scatter<V, D>& other) {
-  for (int k = 0; k < D; ++k) {
+  UNROLLED_FOR (int k = 0; k < D; ++k) {
     Vec<V, D> row = filled<D>(V(1));
-    for (int j = k + 1; j < D; ++j) row[j] = other.shear[below(j, k)];
+    UNROLLED_FOR (int j = k + 1; j < D; ++j) row[j] = other.shear[below(j, k)];
     absorb(s, other.pivot[k], row, k);
   }
   add_mass(s, other.weight, other.centre, other.centre_low);
@@ -108,10 +108,10 @@ FITLINE_INLINE void zip_scatter(A& a, B& b, const Visit& visit) {
   visit(a.count, b.count);
   visit(a.flaws, b.flaws);
   visit(a.weight, b.weight);
-  for (std::size_t j = 0; j < a.centre.size(); ++j) visit(a.centre[j], b.centre[j]);
-  for (std::size_t j = 0; j < a.centre.size(); ++j) visit(a.centre_low[j], b.centre_low[j]);
-  for (std::size_t j = 0; j < a.pivot.size(); ++j) visit(a.pivot[j], b.pivot[j]);
-  for (std::size_t j = 0; j < a.shear.size(); ++j) visit(a.shear[j], b.shear[j]);
+  UNROLLED_FOR (std::size_t j = 0; j < a.centre.size(); ++j) visit(a.centre[j], b.centre[j]);
+  UNROLLED_FOR (std::size_t j = 0; j < a.centre.size(); ++j) visit(a.centre_low[j], b.centre_low[j]);
+  UNROLLED_FOR (std::size_t j = 0; j < a.pivot.size(); ++j) visit(a.pivot[j], b.pivot[j]);
+  UNROLLED_FOR (std::size_t j = 0; j < a.shear.size(); ++j) visit(a.shear[j], b.shear[j]);
 }
 
 }  // namespace fitline::FITLINE_ISA

@@ -24,7 +24,7 @@ FITLINE_INLINE Moments<V, D> settle_in_units(Block<N>& block, V heaviest, Vec<V,
   if (any(weight_unit != V(1))) rescale(block.weight, block.size, weight_unit);
   WeightedPoints<D> points{{}, {}, block.weight.data(), block.size};
   Vec<V, D> unit;
-  for (int j = 0; j < D; ++j) {
+  UNROLLED_FOR (int j = 0; j < D; ++j) {
     points.reader.plane[j] = block.high[j].data();
     if (block.wide[j]) points.low[j] = block.low[j].data();
     unit[j] = unit_for(largest[j]);
@@ -43,7 +43,7 @@ Moments<double, D> measure_screened(Block<N>& block, const Survey<N>& survey) {
   const auto lane = std::ranges::max_element(weights) - weights.begin();
   Vec<double, D> guess;
   Vec<double, D> largest;
-  for (int j = 0; j < D; ++j) {
+  UNROLLED_FOR (int j = 0; j < D; ++j) {
     guess[j] = to_lanes(survey.heaviest_point[j])[lane];
     largest[j] = xsimd::reduce_max(survey.largest[j]);
   }

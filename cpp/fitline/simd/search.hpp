@@ -60,7 +60,7 @@ class Frontier {
       const auto nowhere = filled<D>(to_lanes(Pack(kInfinity)));
       boxes_.push_back({nowhere, nowhere});
     }
-    for (int j = 0; j < D; ++j) {
+    UNROLLED_FOR (int j = 0; j < D; ++j) {
       boxes_.back()[0][j][lane] = node.box.low[j];
       boxes_.back()[1][j][lane] = node.box.high[j];
     }
@@ -85,7 +85,7 @@ FITLINE_INLINE void scan_leaf(const KdTree<D>& tree, const typename KdTree<D>::N
   for (Index i = 0, count = leaf.count; i < count; i += kLanes, position += Pack(kLanes)) {
     const Vec<Pack, D> point = points.load(i);
     Pack distance2 = (point[0] - query[0]) * (point[0] - query[0]);
-    for (int j = 1; j < D; ++j) distance2 += (point[j] - query[j]) * (point[j] - query[j]);
+    UNROLLED_FOR (int j = 1; j < D; ++j) distance2 += (point[j] - query[j]) * (point[j] - query[j]);
     found(distance2 < bound2 && position < end, distance2, position);
   }
 }

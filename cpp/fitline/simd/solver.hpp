@@ -9,8 +9,18 @@ namespace fitline::FITLINE_ISA {
 
 // The fits in the first `count` lanes.
 struct Places {
-  Vec<Index, kLanes> fit = {};
   int count = 0;
+  bool consecutive = true;  // then only the first fit need be listed
+  Vec<Index, kLanes> listed;
+
+  [[nodiscard]] Index fit(int lane) const { return consecutive ? listed[0] + lane : listed[lane]; }
+
+  // Returns whether the lanes are now full.
+  FITLINE_INLINE bool add(Index next) {
+    consecutive = count == 0 || (consecutive && next == listed[0] + count);
+    listed[count++] = next;
+    return count == kLanes;
+  }
 };
 
 template <int D>
@@ -41,7 +51,7 @@ struct SplitPoint {
 template <int D>
 SplitPoint<double, D> read_point(const Source& source, Index row) {
   SplitPoint<double, D> point;
-  for (int j = 0; j < D; ++j) {
+  UNROLLED_FOR (int j = 0; j < D; ++j) {
     const Split value = source.read(source.values[j], 0, row);
     point.high[j] = value.high;
     point.low[j] = value.low;
@@ -75,18 +85,21 @@ class FormulaSolver final : public Solver<D> {
     const auto record = record_of(moments, [&] { return through_points(places); });
     const Table table = job_.table;
     const int columns = std::min<int>(table.columns, record.size());
-    bool adjacent = places.count == kLanes && table.fit_stride == 1;
-    for (int lane = 1; lane < kLanes; ++lane) adjacent &= places.fit[lane] == places.fit[0] + lane;
-    if (adjacent) {
-      double* out = &table.at(places.fit[0], 0);
-      for (int column = 0; column < columns; ++column) {
-        record[column].store_unaligned(out + column * table.column_stride);
+    if (places.consecutive && places.count == kLanes && table.fit_stride == 1) {
+      double* out = &table.at(places.fit(0), 0);
+      UNROLLED_FOR (std::size_t column = 0; column < record.size(); ++column) {
+        if (column >= static_cast<std::size_t>(columns)) break;
+        prefetch_ahead(out, 32 * sizeof(double));
+        record[column].store_unaligned(out);
+        out += table.column_stride;
       }
       return;
     }
-    for (int column = 0; column < columns; ++column) {
-      const auto lanes = to_lanes(record[column]);
-      for (int lane = 0; lane < places.count; ++lane) table.at(places.fit[lane], column) = lanes[lane];
+    std::array<Vec<double, kLanes>, std::tuple_size_v<decltype(record)>> lanes;
+    UNROLLED_FOR (std::size_t column = 0; column < record.size(); ++column) lanes[column] = to_lanes(record[column]);
+    for (int lane = 0; lane < places.count; ++lane) {
+      double* out = &table.at(places.fit(lane), 0);
+      for (int column = 0; column < columns; ++column) out[column * table.column_stride] = lanes[column][lane];
     }
   }
 
@@ -96,11 +109,11 @@ class FormulaSolver final : public Solver<D> {
     std::array<SplitPoint<double, D>, kLanes> each;
     for (int lane = 0; lane < kLanes; ++lane) {
       each[lane] = lane == 0 || (lane < places.count && !shared)
-                       ? read_point<D>(*job_.through, places.fit[lane])
+                       ? read_point<D>(*job_.through, places.fit(lane))
                        : each[0];
     }
     SplitPoint<Pack, D> points;
-    for (int j = 0; j < D; ++j) {
+    UNROLLED_FOR (int j = 0; j < D; ++j) {
       points.high[j] = from_lanes([&](int lane) { return each[lane].high[j]; });
       points.low[j] = from_lanes([&](int lane) { return each[lane].low[j]; });
     }
@@ -110,9 +123,9 @@ class FormulaSolver final : public Solver<D> {
   template <class V, class Through>
   FITLINE_INLINE auto record_of(const Moments<V, D>& moments, const Through& through) const {
     Vec<V, D> centroid;
-    for (int j = 0; j < D; ++j) centroid[j] = moments.centroid(j);
+    UNROLLED_FOR (int j = 0; j < D; ++j) centroid[j] = moments.centroid(j);
     Moments<V, D> moved;
-    if (job_.through != nullptr) {
+    if (job_.through != nullptr) [[unlikely]] {
       const SplitPoint<V, D> point = through();
       moved = about(moments, point.high, point.low);
     }
@@ -123,7 +136,7 @@ class FormulaSolver final : public Solver<D> {
     const auto failed = flawed || points < V(2) ||
                         moments.count < V(static_cast<double>(job_.selection.min_count));
     if (any(failed)) {
-      for (V& value : record) value = select(failed, V(kNaN), value);
+      record = select(failed, filled<std::tuple_size_v<decltype(record)>>(V(kNaN)), record);
       const V reason = select(flawed, code<V>(Status::nonfinite), code<V>(Status::too_few));
       record[kTally] = select(failed, reason, record[kTally]);
     }

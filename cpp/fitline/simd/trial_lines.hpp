@@ -54,14 +54,14 @@ struct TrialLine {
 
   // A distance within the rounding of its own arithmetic is 0, so exact fits are seen as such.
   [[nodiscard]] FITLINE_INLINE Offsets offsets(Vec<Pack, D> p) const {
-    for (int j = 0; j < D; ++j) p[j] = (p[j] - point.high[j]) - point.low[j];
+    UNROLLED_FOR (int j = 0; j < D; ++j) p[j] = (p[j] - point.high[j]) - point.low[j];
     const auto component = [&](const Vec<double, D>& axis) {
       Pack sum = p[0] * axis[0];
-      for (int j = 1; j < D; ++j) sum = mul_add(p[j], Pack(axis[j]), sum);
+      UNROLLED_FOR (int j = 1; j < D; ++j) sum = mul_add(p[j], Pack(axis[j]), sum);
       return sum;
     };
     Vec<Pack, D - 1> off;
-    for (int k = 0; k < D - 1; ++k) off[k] = component(across[k]);
+    UNROLLED_FOR (int k = 0; k < D - 1; ++k) off[k] = component(across[k]);
     const Pack along = component(direction);
     const Pack distance2 = dot(off, off);
     const Pack rounding = mul_add(along, along, Pack(spread * spread)) * (64 * kEpsilon * kEpsilon);
@@ -79,7 +79,7 @@ class TrialSet {
     if (job.through == nullptr) return;
     const auto given = read_point<D>(*job.through, fit);
     through_.emplace();
-    for (int j = 0; j < D; ++j) through_->high[j] = cloud.placement.place(j, given.high[j], given.low[j]);
+    UNROLLED_FOR (int j = 0; j < D; ++j) through_->high[j] = cloud.placement.place(j, given.high[j], given.low[j]);
   }
 
   Cloud<D> cloud;
@@ -103,7 +103,7 @@ class TrialSet {
     } else if (largest_magnitude(b) < largest_magnitude(a)) {
       std::swap(a, b);  // seen from a far outlier, all other points would round onto the line
     }
-    for (int j = 0; j < D; ++j) b[j] -= a[j];
+    UNROLLED_FOR (int j = 0; j < D; ++j) b[j] -= a[j];
     if (largest_magnitude(b) == 0) return std::nullopt;
     normalise(b);
     return TrialLine<D>({a, {}}, unit_vector(b));
@@ -181,13 +181,13 @@ class TrialSet {
     const Shape<double, D> shape = shape_of(moments);
     if (!(shape.spread[0] > 0)) return std::nullopt;
     SplitPoint<double, D> point;
-    for (int j = 0; j < D; ++j) {
+    UNROLLED_FOR (int j = 0; j < D; ++j) {
       point.high[j] = moments.centroid(j);
       point.low[j] = moments.centre_low[j] * moments.unit[j];
     }
     TrialLine<D> line(point, shape.direction);
     line.spread = shape.spread[0];
-    for (int j = 1; j < D; ++j) line.rms += shape.spread[j] * shape.spread[j];
+    UNROLLED_FOR (int j = 1; j < D; ++j) line.rms += shape.spread[j] * shape.spread[j];
     line.rms = sqrt(line.rms);
     return line;
   }
@@ -197,7 +197,7 @@ class TrialSet {
     const Placement<D>& placement = cloud.placement;
     Moments<double, D> moments{scatter, filled<D>(placement.unit), 1};
     moments.flaws = cloud.flaws;
-    for (int j = 0; j < D; ++j) {
+    UNROLLED_FOR (int j = 0; j < D; ++j) {
       if (placement.anchor[j] == 0) continue;
       advance(moments.centre[j] = placement.anchor[j] / placement.unit, moments.centre_low[j], scatter.centre[j]);
     }
@@ -219,7 +219,7 @@ class TrialSet {
     out += rows_.set * job_.source.rows;
     for (Index i = 0; i < cloud.count; ++i) {
       const Index place = cloud.place[i];
-      out[rows_.index ? row_number(job_.source, rows_, place) : rows_.first + place] = convert(cloud.weight[i]);
+      out[rows_.index != nullptr ? row_number(job_.source, rows_, place) : rows_.first + place] = convert(cloud.weight[i]);
     }
   }
 

@@ -6,8 +6,6 @@
 //
 // One sweep backward gives every suffix of the first part, and one forward every prefix of the
 // last (van Herk; Gil and Werman). Each lane sweeps its own stretch of the series.
-#include <memory>
-
 #include "fitline/simd/block.hpp"
 #include "fitline/simd/measure.hpp"
 #include "fitline/simd/routes.hpp"
@@ -135,9 +133,10 @@ class Sweeper {
 
   template <class State>
   void sweep(const State& middle, Index length) {
-    constexpr int kFields = sizeof(State) / sizeof(Pack);
+    turned_.fill(Moments<Pack, D>::empty());  // for the units, which a Scatter lacks
     std::array<State, kLongestRun> suffixes;
-    std::array<Vec<Pack, kLanes>, kFields> windows = {};  // [field][row], until transposed
+    std::array<State, kLanes> windows;  // of kLanes rows
+    if (length < kLanes) windows.fill(middle);
     for (Index start = 0; start < length; start += run_) {
       State suffix = State::empty();
       suffixes[run_ - 1] = suffix;
@@ -150,29 +149,30 @@ class Sweeper {
         add_row(prefix, entering_, row);
         State window = prefix;
         merge(window, suffixes[row - start]);
-        const auto fields = std::bit_cast<Vec<Pack, kFields>>(window);
-        for (int field = 0; field < kFields; ++field) windows[field][row % kLanes] = fields[field];
-        if (row % kLanes == kLanes - 1 || row == length - 1) solve_rows<State>(windows, row - row % kLanes);
+        windows[row % kLanes] = window;
+        if (row % kLanes == kLanes - 1 || row == length - 1) solve_rows(windows, row - row % kLanes);
       }
     }
   }
 
   // Turns kLanes rows of each stretch into lanes, so that their records are stored together.
-  template <class State, std::size_t Fields>
-  [[gnu::noinline]] void solve_rows(std::array<Vec<Pack, kLanes>, Fields>& windows, Index row) const {
-    for (auto& square : windows) transpose(square);
+  template <class State>
+  [[gnu::noinline]] void solve_rows(const std::array<State, kLanes>& windows, Index row) {
+    for (std::size_t field = 0; field < sizeof(State); field += sizeof(Pack)) {
+      Vec<Pack, kLanes> square;
+      UNROLLED_FOR (int i = 0; i < kLanes; ++i) {
+        std::memcpy(&square[i].data, reinterpret_cast<const std::byte*>(&windows[i]) + field, sizeof(Pack));
+      }
+      transpose(square);
+      UNROLLED_FOR (int i = 0; i < kLanes; ++i) {
+        std::memcpy(reinterpret_cast<std::byte*>(&turned_[i]) + field, &square[i].data, sizeof(Pack));
+      }
+    }
     for (int lane = 0; lane < lanes_; ++lane) {
-      const Index fit = first_ + lane * stretch_ + row;
       Places places;
-      places.count = static_cast<int>(std::min({Index{kLanes}, stretch_ - row, job_.source.rows - fit}));
-      if (places.count <= 0) return;
-      for (int i = 0; i < kLanes; ++i) places.fit[i] = fit + i;
-      Moments<Pack, D> moments = Moments<Pack, D>::empty();
-      std::size_t field = 0;
-      zip_moments(moments, moments, [&](Pack& value, const Pack&) {
-        if (field < Fields) value = windows[field++][lane];
-      });
-      solver_.solve(moments, places);
+      places.listed[0] = first_ + lane * stretch_ + row;
+      places.count = static_cast<int>(std::min({Index{kLanes}, stretch_ - row, job_.source.rows - places.fit(0)}));
+      if (places.count > 0) solver_.solve(turned_[lane], places);
     }
   }
 
@@ -186,6 +186,7 @@ class Sweeper {
   int lanes_ = 0;
   Block<D> entering_;
   Block<D> leaving_;
+  std::array<Moments<Pack, D>, kLanes> turned_;
 };
 
 }  // namespace
@@ -199,9 +200,9 @@ void solve_windows(const Job& job, const Solver<D>& solver) {
   const Index step = kLanes * Sweeper<D>::stretch_for(window);
   const Index task_rows = step * (64 / kLanes);
   job.team.run(ceil_div(rows, task_rows), 30.0 * static_cast<double>(rows), [&](Index task) {
-    const auto sweeper = std::make_unique<Sweeper<D>>(job, solver, middles, window);
+    auto sweeper = Sweeper<D>(job, solver, middles, window);
     for (Index first = task * task_rows; first < std::min(rows, (task + 1) * task_rows); first += step) {
-      sweeper->solve(first);
+      sweeper.solve(first);
     }
   });
 }

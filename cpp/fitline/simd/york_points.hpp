@@ -58,7 +58,7 @@ class YorkPoints {
         add(sums, YorkPack{plane(u) - centre[u], plane(v) - centre[v], plane(2 + u), plane(2 + v),
                            plane(4), load_pack(&block.weight[row])});
       }
-      for (int i = 0; i < K; ++i) total[i] += xsimd::reduce_add(sums[i]);
+      UNROLLED_FOR (int i = 0; i < K; ++i) total[i] += xsimd::reduce_add(sums[i]);
     };
     return sum_chunks(rows_.count, team_, cache_ ? 4 : 12, [&](Index first, Index count) {
       Vec<double, K> total = {};
