@@ -23,7 +23,9 @@ def awkward(rng, n, dims):
     ][rng.integers(6)]()
     direction = rng.normal(size=dims) * rng.choice([1, 1, 1, 1e-6, 0], dims)
     direction[rng.integers(dims)] = 1
-    noise = 10.0 ** rng.choice([-20, -15, -12, -9, -6, -3, -2, -1, 0]) * rng.choice([1, 1, 1e-5, 0], dims)
+    noise = 10.0 ** rng.choice([-20, -15, -12, -9, -6, -3, -2, -1, 0]) * rng.choice(
+        [1, 1, 1e-5, 0], dims
+    )
     points = along[:, None] * direction + noise * rng.normal(size=(n, dims))
     points += rng.choice([0, 0, 1, 1e3, 1e7, 1e12]) * rng.normal(size=dims)
     if rng.random() < 0.3:

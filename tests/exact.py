@@ -66,7 +66,9 @@ def line_errors(line, exact):
     return {
         "direction": angle * (1 - (spread[1] / spread[0]) ** 2) / (32 * EPS),
         "rms": abs(line.rms - rms) / (1e-10 * rms + floor),
-        "spread": max(abs(a - b) / (1e-10 * b + floor) for a, b in zip(line.spread, spread, strict=True)),
+        "spread": max(
+            abs(a - b) / (1e-10 * b + floor) for a, b in zip(line.spread, spread, strict=True)
+        ),
         "centroid": max(
             abs(_real(Fraction(c) - m)) / (2 * np.spacing(abs(c)) + floor)
             for c, m in zip(line.centroid.tolist(), exact.mean, strict=True)
@@ -78,7 +80,11 @@ def regression_errors(fit, exact):
     """The same for a single y-on-x `Regression`."""
     (xx, xy), (_, yy) = exact.covariance
     sd_x, sd_y = mp.sqrt(_real(xx)), mp.sqrt(_real(yy))
-    errors = {"slope": abs(fit.slope - _real(xy / xx)) / (32 * EPS * sd_y / sd_x) if yy else abs(fit.slope) * 1e300}
+    errors = {
+        "slope": abs(fit.slope - _real(xy / xx)) / (32 * EPS * sd_y / sd_x)
+        if yy
+        else abs(fit.slope) * 1e300
+    }
     if exact.dof > 0 and yy:
         mean_weight = _real(exact.weight / exact.count)
         std = mp.sqrt(_real((yy - xy * xy / xx) * exact.count / exact.dof))

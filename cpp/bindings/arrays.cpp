@@ -10,15 +10,20 @@ std::optional<Type> type_of(char kind, py::ssize_t size) {
   if (kind == 'f' && size == sizeof(long double) && size > 8) return Type::extended;
   if (size > 8 || !std::has_single_bit(static_cast<unsigned>(size))) return std::nullopt;
   switch (kind) {
-    case 'f': return by_size(Type::f16, Type::f16, Type::f32, Type::f64);
-    case 'i': return by_size(Type::i8, Type::i16, Type::i32, Type::i64);
-    case 'u': return by_size(Type::u8, Type::u16, Type::u32, Type::u64);
-    case 'b': return Type::boolean;
+    case 'f':
+      return by_size(Type::f16, Type::f16, Type::f32, Type::f64);
+    case 'i':
+      return by_size(Type::i8, Type::i16, Type::i32, Type::i64);
+    case 'u':
+      return by_size(Type::u8, Type::u16, Type::u32, Type::u64);
+    case 'b':
+      return Type::boolean;
     case 'M':
     case 'm':
     case 'V':  // how Python marks nullable integers
       return size == 8 ? std::optional(Type::ticks) : std::nullopt;
-    default: return std::nullopt;
+    default:
+      return std::nullopt;
   }
 }
 
@@ -35,7 +40,8 @@ std::optional<Column> column_of(const py::array& array) {
   const std::optional<Type> type = type_of(dtype.kind(), dtype.itemsize());
   if (!type) return std::nullopt;
   constexpr char kForeignOrder = std::endian::native == std::endian::little ? '>' : '<';
-  return Column{static_cast<const std::byte*>(array.data()), 0, nullptr, *type, dtype.byteorder() == kForeignOrder};
+  return Column{static_cast<const std::byte*>(array.data()), 0, nullptr, *type,
+                dtype.byteorder() == kForeignOrder};
 }
 
 Column column_of_vector(const py::array& array) {
@@ -82,7 +88,8 @@ Column Input::broadcast(const py::array& array, Index axes, bool has_rows) {
   const auto stride_along = [&](Index axis) -> Index {
     const Index own = axis - (wanted - axes);
     if (own < 0 || array.shape(own) == 1) return 0;
-    if (array.shape(own) != shape_[axis]) throw std::invalid_argument("the shapes do not broadcast");
+    if (array.shape(own) != shape_[axis])
+      throw std::invalid_argument("the shapes do not broadcast");
     return array.strides(own);
   };
   if (axes > wanted) throw std::invalid_argument("the shapes do not broadcast");

@@ -59,8 +59,8 @@ template <class T>
 py::array new_array(std::initializer_list<py::ssize_t> shape) {
   const auto& api = py::detail::npy_api::get();
   PyObject* array = api.PyArray_NewFromDescr_(api.PyArray_Type_, py::dtype::of<T>().release().ptr(),
-                                              static_cast<int>(shape.size()), shape.begin(), nullptr,
-                                              nullptr, 0, nullptr);
+                                              static_cast<int>(shape.size()), shape.begin(),
+                                              nullptr, nullptr, 0, nullptr);
   if (array == nullptr) throw py::error_already_set();
   return py::reinterpret_steal<py::array>(array);
 }

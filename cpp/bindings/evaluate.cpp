@@ -15,7 +15,8 @@ py::array evaluate(int query_code, const py::array& records, int dims, const py:
   const Source& source = input.source;
   const Index last_axis = records.ndim() - 1;
   const bool grouped = !owners.is_none();
-  if (source.width != query_inputs(query, dims) || (grouped && (last_axis != 1 || !source.stack.empty()))) {
+  if (source.width != query_inputs(query, dims) ||
+      (grouped && (last_axis != 1 || !source.stack.empty()))) {
     throw std::invalid_argument("the points do not suit the fits");
   }
   Column first = grouped ? column_of(records).value() : input.broadcast(records, last_axis, false);
@@ -25,10 +26,18 @@ py::array evaluate(int query_code, const py::array& records, int dims, const py:
   const Index rows = query == Query::endpoints ? 2 * fits : source.sets() * source.rows;
   check_size(static_cast<double>(rows), 24);
   py::array result = new_array<double>({rows * query_outputs(query, dims)});
-  const Evaluation evaluation{query, source, dims, first, records.strides(last_axis),
+  const Evaluation evaluation{query,
+                              source,
+                              dims,
+                              first,
+                              records.strides(last_axis),
                               static_cast<int>(records.shape(last_axis)),
                               grouped ? contiguous<Index>(owners, source.rows) : nullptr,
-                              fits, ticks[0], ticks[1], ticks[2], data_of<double>(result)};
+                              fits,
+                              ticks[0],
+                              ticks[1],
+                              ticks[2],
+                              data_of<double>(result)};
   call_core(input.total_rows(), workers, [&](Team& team) { kernels().evaluate(evaluation, team); });
   return result;
 }

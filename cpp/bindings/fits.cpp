@@ -38,8 +38,9 @@ class Request {
 
   template <class Run>
   void call(double effort, const Run& run) const {
-    const double rows = searches() ? 100 * (input_.total_rows() + static_cast<double>(selection_.fits))
-                                   : selection_.work_before(selection_.fits);
+    const double rows = searches()
+                            ? 100 * (input_.total_rows() + static_cast<double>(selection_.fits))
+                            : selection_.work_before(selection_.fits);
     call_core(rows * effort, workers_, run);
   }
 
@@ -51,7 +52,8 @@ class Request {
     // Neighbourhoods finish in the order of space, so there a record is kept in one piece.
     const Index fit_stride = searches() ? columns : 1;
     const Index column_stride = searches() ? 1 : fits;
-    py::array records = py::array_t<double>({fits, Index{columns}}, {8 * fit_stride, 8 * column_stride});
+    py::array records =
+        py::array_t<double>({fits, Index{columns}}, {8 * fit_stride, 8 * column_stride});
     const Table table{data_of<double>(records), fit_stride, column_stride, columns};
     call(effort, [&](Team& team) {
       run(Job{source(), selection_, through_ ? &through_->source : nullptr, table, team});
@@ -61,7 +63,8 @@ class Request {
 
  private:
   [[nodiscard]] bool searches() const {
-    return selection_.kind == Selection::Kind::nearest || selection_.kind == Selection::Kind::within;
+    return selection_.kind == Selection::Kind::nearest ||
+           selection_.kind == Selection::Kind::within;
   }
 
   void read_plan(const py::tuple& plan) {
@@ -98,7 +101,8 @@ class Request {
     }
     const std::span all(contiguous<Index>(offsets, offsets.size()), offsets.size());
     if (all.empty() || all.front() < 0 || all.back() > limit || !std::ranges::is_sorted(all)) {
-      throw std::invalid_argument("offsets must rise from 0 or more to at most " + std::to_string(limit));
+      throw std::invalid_argument("offsets must rise from 0 or more to at most " +
+                                  std::to_string(limit));
     }
     selection_.offsets = all.data();
     selection_.fits = std::ssize(all) - 1;
@@ -116,7 +120,8 @@ py::array fit(const py::tuple& tuple) {
   return request.solve(request.line_columns(), 1, kernels().fit_lines);
 }
 
-py::array regress(const py::tuple& tuple, int method, double error_ratio, double ticks, bool jackknife) {
+py::array regress(const py::tuple& tuple, int method, double error_ratio, double ticks,
+                  bool jackknife) {
   using Columns = RegressionColumns;
   const Request request(tuple, 2, 2);
   const RegressionOptions options{static_cast<Method>(method), error_ratio, ticks, jackknife};
@@ -124,7 +129,7 @@ py::array regress(const py::tuple& tuple, int method, double error_ratio, double
   int columns = request.has_through() ? Columns::kSlopeError : Columns::kUsual;
   // A fit for every row spends much of its time in writing, so it writes the least.
   if (request.selection().kind == Selection::Kind::windows && options.method == Method::y_on_x &&
-      !request.has_through() && !source.weights && (source.values[1].type <= Type::f16)) {
+      !request.has_through() && !source.weights && !source.values[1].wide()) {
     columns = Columns::kBrief;
   }
   return request.solve(jackknife ? int{Columns::kFull} : columns, jackknife ? 10 : 1,
@@ -132,7 +137,9 @@ py::array regress(const py::tuple& tuple, int method, double error_ratio, double
 }
 
 py::array york(const py::tuple& tuple, double ticks) {
-  return Request(tuple, 5, 5).solve(RegressionColumns::kFull, 100, [&](const Job& job) { kernels().york(job, ticks); });
+  return Request(tuple, 5, 5).solve(RegressionColumns::kFull, 100, [&](const Job& job) {
+    kernels().york(job, ticks);
+  });
 }
 
 py::tuple fit_robust(const py::tuple& tuple, int loss, double scale) {
@@ -140,18 +147,21 @@ py::tuple fit_robust(const py::tuple& tuple, int loss, double scale) {
   py::array weights = request.per_row("float64");
   auto* out = data_of<double>(weights);
   const RobustOptions options{.loss = static_cast<Loss>(loss), .scale = scale};
-  const py::array records = request.solve(request.line_columns() + kRobustColumns, 100,
-                                          [&](const Job& job) { kernels().fit_robust(job, options, out); });
+  const py::array records =
+      request.solve(request.line_columns() + kRobustColumns, 100,
+                    [&](const Job& job) { kernels().fit_robust(job, options, out); });
   return py::make_tuple(records, weights);
 }
 
-py::tuple ransac(const py::tuple& tuple, double threshold, double confidence, Index max_trials, std::uint64_t seed) {
+py::tuple ransac(const py::tuple& tuple, double threshold, double confidence, Index max_trials,
+                 std::uint64_t seed) {
   const Request request(tuple, 2, 3);
   py::array inliers = request.per_row("bool");
   auto* out = data_of<bool>(inliers);
   const RansacOptions options{threshold, confidence, max_trials, seed};
-  const py::array records = request.solve(request.line_columns(), static_cast<double>(max_trials),
-                                          [&](const Job& job) { kernels().ransac(job, options, out); });
+  const py::array records =
+      request.solve(request.line_columns(), static_cast<double>(max_trials),
+                    [&](const Job& job) { kernels().ransac(job, options, out); });
   return py::make_tuple(records, inliers);
 }
 
@@ -159,7 +169,8 @@ py::array chords(const py::tuple& tuple) {
   const Request request(tuple, 2, 3);
   py::array vectors = new_array<double>({request.selection().fits, request.source().width});
   auto* out = data_of<double>(vectors);
-  request.call(1, [&](Team& team) { find_chords(request.source(), request.selection(), team, out); });
+  request.call(1,
+               [&](Team& team) { find_chords(request.source(), request.selection(), team, out); });
   return vectors;
 }
 
@@ -174,8 +185,8 @@ py::array accumulate(const py::tuple& tuple) {
 py::array merge_states(const py::array& a, const py::array& b) {
   const int dims = a.size() == state_size(2) ? 2 : 3;
   py::array state = new_array<double>({state_size(dims)});
-  kernels().merge_states(dims, contiguous<double>(a, state.size()), contiguous<double>(b, state.size()),
-                         data_of<double>(state));
+  kernels().merge_states(dims, contiguous<double>(a, state.size()),
+                         contiguous<double>(b, state.size()), data_of<double>(state));
   return state;
 }
 

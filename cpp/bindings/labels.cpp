@@ -7,13 +7,16 @@
 namespace fitline::bindings {
 namespace {
 
-py::array to_array(const std::vector<Index>& values) { return py::array_t<Index>(std::ssize(values), values.data()); }
+py::array to_array(const std::vector<Index>& values) {
+  return py::array_t<Index>(std::ssize(values), values.data());
+}
 
 py::object runs_of(const py::array& labels, int workers) {
   const Column column = column_of_vector(labels);
   const Index rows = labels.size();
   std::optional<std::vector<Index>> starts;
-  call_core(static_cast<double>(rows), workers, [&](Team& team) { starts = find_runs(column, rows, team); });
+  call_core(static_cast<double>(rows), workers,
+            [&](Team& team) { starts = find_runs(column, rows, team); });
   return starts ? py::object(to_array(*starts)) : py::none();
 }
 

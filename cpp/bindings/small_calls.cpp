@@ -39,8 +39,10 @@ class SmallInput {
   bool add_options(py::handle weights, py::handle nan_policy, py::handle workers) {
     if (!weights.is_none()) source.weights = plain_column(weights, 1).value_or(Column());
     if (!weights.is_none() && !source.weights) return false;
-    if (!workers.is_none() && !(PyLong_CheckExact(workers.ptr()) && workers > py::int_(0))) return false;
-    if (!PyUnicode_CheckExact(nan_policy.ptr()) || !PyUnicode_IS_ASCII(nan_policy.ptr())) return false;
+    if (!workers.is_none() && !(PyLong_CheckExact(workers.ptr()) && workers > py::int_(0)))
+      return false;
+    if (!PyUnicode_CheckExact(nan_policy.ptr()) || !PyUnicode_IS_ASCII(nan_policy.ptr()))
+      return false;
     const std::string_view policy(static_cast<const char*>(PyUnicode_DATA(nan_policy.ptr())),
                                   PyUnicode_GET_LENGTH(nan_policy.ptr()));
     if (policy == "omit") source.nan_policy = NanPolicy::omit;
@@ -52,8 +54,9 @@ class SmallInput {
   bool solve(double* record, int columns, double effort, const Run& run) const {
     const Selection whole{.length = source.rows};
     try {
-      call_core(static_cast<double>(source.rows) * effort, source.rows > kMostSmallRows ? 0 : 1,
-                [&](Team& team) { run(Job{source, whole, nullptr, {record, 0, 1, columns}, team}); });
+      call_core(
+          static_cast<double>(source.rows) * effort, source.rows > kMostSmallRows ? 0 : 1,
+          [&](Team& team) { run(Job{source, whole, nullptr, {record, 0, 1, columns}, team}); });
     } catch (const std::invalid_argument&) {
       return false;
     }
@@ -75,7 +78,8 @@ class SmallInput {
   std::optional<Column> plain_column(py::handle object, int axes) {
     if (Py_TYPE(object.ptr()) != py::detail::npy_api::get().PyArray_Type_) return std::nullopt;
     const auto array = py::reinterpret_borrow<py::array>(object);
-    if (array.ndim() != axes || (source.rows >= 0 && array.shape(0) != source.rows)) return std::nullopt;
+    if (array.ndim() != axes || (source.rows >= 0 && array.shape(0) != source.rows))
+      return std::nullopt;
     std::optional<Column> column = column_of(array);
     if (!column || column->type == Type::ticks) return std::nullopt;
     column->stride = array.strides(0);
@@ -89,7 +93,8 @@ py::cpp_function small_fitter(const py::type& type) {
   return py::cpp_function([type](py::handle points, py::handle y, py::handle z, py::handle weights,
                                  py::handle nan_policy, py::handle workers) -> py::object {
     SmallInput input;
-    if (!input.add_points(points, y, z) || !input.add_options(weights, nan_policy, workers)) return py::none();
+    if (!input.add_points(points, y, z) || !input.add_options(weights, nan_policy, workers))
+      return py::none();
     return input.result(type, LineColumns(input.source.width).point, kernels().fit_lines);
   });
 }
@@ -98,9 +103,11 @@ py::cpp_function small_regressor(const py::type& type, const py::object& model, 
   check_result_type(type);
   const RegressionOptions options{.method = static_cast<Method>(method)};
   return py::cpp_function([type, model, options](py::handle x, py::handle y, py::handle weights,
-                                                 py::handle nan_policy, py::handle workers) -> py::object {
+                                                 py::handle nan_policy,
+                                                 py::handle workers) -> py::object {
     SmallInput input;
-    if (!input.add(x, 1) || !input.add(y, 1) || !input.add_options(weights, nan_policy, workers)) return py::none();
+    if (!input.add(x, 1) || !input.add(y, 1) || !input.add_options(weights, nan_policy, workers))
+      return py::none();
     py::object result = input.result(type, RegressionColumns::kUsual,
                                      [&](const Job& job) { kernels().regress(job, options); });
     if (!result.is_none()) Stored::of(result).model = model.inc_ref().ptr();
@@ -108,19 +115,34 @@ py::cpp_function small_regressor(const py::type& type, const py::object& model, 
   });
 }
 
-py::object evaluate_small(int query_code, const py::array& record, int dims, py::handle first, py::handle y, py::handle z) {
+py::object evaluate_small(int query_code, const py::array& record, int dims, py::handle first,
+                          py::handle y, py::handle z) {
   const auto query = static_cast<Query>(query_code);
   SmallInput input;
-  const bool plain = query_inputs(query, dims) == 1 ? input.add(first, 1) : input.add_points(first, y, z);
+  const bool plain =
+      query_inputs(query, dims) == 1 ? input.add(first, 1) : input.add_points(first, y, z);
   const Source& source = input.source;
-  if (!plain || source.width != query_inputs(query, dims) || source.rows > kMostSmallRows || record.ndim() != 1) {
+  if (!plain || source.width != query_inputs(query, dims) || source.rows > kMostSmallRows ||
+      record.ndim() != 1) {
     return py::none();
   }
   const Index rows = query == Query::endpoints ? 2 : source.rows;
-  py::array result = query_outputs(query, dims) == 1 ? new_array<double>({rows}) : new_array<double>({rows, dims});
-  const Evaluation evaluation{query, source, dims, column_of_vector(record), record.strides(0),
-                              static_cast<int>(record.shape(0)), nullptr, 1, 1, 1, 1, data_of<double>(result)};
-  call_core(static_cast<double>(source.rows), 1, [&](Team& team) { kernels().evaluate(evaluation, team); });
+  py::array result =
+      query_outputs(query, dims) == 1 ? new_array<double>({rows}) : new_array<double>({rows, dims});
+  const Evaluation evaluation{query,
+                              source,
+                              dims,
+                              column_of_vector(record),
+                              record.strides(0),
+                              static_cast<int>(record.shape(0)),
+                              nullptr,
+                              1,
+                              1,
+                              1,
+                              1,
+                              data_of<double>(result)};
+  call_core(static_cast<double>(source.rows), 1,
+            [&](Team& team) { kernels().evaluate(evaluation, team); });
   return result;
 }
 
@@ -146,14 +168,15 @@ py::object opencv_line(py::handle points, int loss, double scale, double toleran
     const auto array = py::reinterpret_borrow<py::array>(points);
     return py::isinstance<py::array>(points) && array.ndim() == 3 && array.shape(1) == 1;
   };
-  if (!(input.add(points, 2) || (is_contour() && input.add(points, 3))) || input.source.width < 2) return py::none();
+  if (!(input.add(points, 2) || (is_contour() && input.add(points, 3))) || input.source.width < 2)
+    return py::none();
   const int dims = input.source.width;
   const int columns = LineColumns(dims).point;
   std::array<double, LineColumns(3).point + kRobustColumns> record = {0, kNaN};
   if (loss < 0) {
     input.solve(record.data(), columns, 1, kernels().fit_lines);
   } else {
-    const RobustOptions options{static_cast<Loss>(loss), scale, tolerance};
+    const RobustOptions options{static_cast<Loss>(loss), scale, tolerance, /*all_pairs_points=*/16};
     input.solve(record.data(), columns + kRobustColumns, 100,
                 [&](const Job& job) { kernels().fit_robust(job, options, nullptr); });
   }

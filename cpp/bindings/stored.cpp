@@ -27,7 +27,8 @@ py::object frozen_copy(const double* values, int count) {
 }
 
 py::object records_of(Stored& self) {
-  if (self.records == nullptr) self.records = frozen_copy(self.record.data(), self.columns).release().ptr();
+  if (self.records == nullptr)
+    self.records = frozen_copy(self.record.data(), self.columns).release().ptr();
   return py::reinterpret_borrow<py::object>(self.records);
 }
 
@@ -41,7 +42,8 @@ py::object direction_of(Stored& self) {
   const auto dims_for = [](Index columns) { return columns >= LineColumns(3).point ? 3 : 2; };
   if (self.columns > 0) return frozen_copy(&self.record[1], dims_for(self.columns));
   const py::array records = records_of(self);
-  return records[py::make_tuple(py::ellipsis(), py::slice(1, 1 + dims_for(records.shape(records.ndim() - 1)), 1))];
+  return records[py::make_tuple(py::ellipsis(),
+                                py::slice(1, 1 + dims_for(records.shape(records.ndim() - 1)), 1))];
 }
 
 py::object slope_of(Stored& self) {
@@ -62,14 +64,16 @@ void deallocate(PyObject* self) {
 }  // namespace
 
 void check_result_type(const py::type& type) {
-  if (PyObject_IsSubclass(type.ptr(), stored_type.ptr()) != 1) throw py::type_error("not a result type");
+  if (PyObject_IsSubclass(type.ptr(), stored_type.ptr()) != 1)
+    throw py::type_error("not a result type");
 }
 
 void bind_stored(py::module_& module) {
   static std::array<PyGetSetDef, 4> properties = {{
       {"_records", getter<records_of>, set_records, nullptr, nullptr},
       {"_direction", getter<direction_of>, nullptr,
-       "A unit vector along the line. Its largest component is positive, unless `toward` says.", nullptr},
+       "A unit vector along the line. Its largest component is positive, unless `toward` says.",
+       nullptr},
       {"_slope", getter<slope_of>, nullptr,
        "The slope of y = slope·x + intercept. With times as x, it is per `per`.", nullptr},
   }};
@@ -80,7 +84,8 @@ void bind_stored(py::module_& module) {
   std::array<PyType_Slot, 4> slots = {{{Py_tp_getset, properties.data()},
                                        {Py_tp_members, members.data()},
                                        {Py_tp_dealloc, reinterpret_cast<void*>(deallocate)}}};
-  PyType_Spec spec = {"fitline._core.Stored", sizeof(Stored), 0, Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE, slots.data()};
+  PyType_Spec spec = {"fitline._core.Stored", sizeof(Stored), 0,
+                      Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE, slots.data()};
   stored_type = PyType_FromSpec(&spec);
   if (!stored_type) throw py::error_already_set();
   module.attr("Stored") = stored_type;

@@ -39,7 +39,8 @@ class ChordFinder {
  private:
   bool used(const Rows& rows, Index place) {
     if (++looks_ % 4096 == 0) team_.checkpoint();
-    return row_state(source_, rows.set, row_number(source_, rows, place - rows.first)) == RowState::used;
+    return row_state(source_, rows.set, row_number(source_, rows, place - rows.first)) ==
+           RowState::used;
   }
 
   const Source& source_;
@@ -56,12 +57,14 @@ class ChordFinder {
 void find_chords(const Source& source, const Selection& selection, Team& team, double* chords) {
   const bool sliding = selection.kind == Selection::Kind::windows;
   const Index share = std::max<Index>(4096, sliding ? std::min(selection.length, source.rows) : 0);
-  team.run(ceil_div(selection.fits, share), 200.0 * static_cast<double>(selection.fits), [&](Index task) {
-    ChordFinder finder(source, sliding, team);
-    for (Index fit = task * share; fit < std::min(selection.fits, (task + 1) * share); ++fit) {
-      finder.find(selection.rows_of(fit), chords + fit * source.width);
-    }
-  });
+  team.run(ceil_div(selection.fits, share), 200.0 * static_cast<double>(selection.fits),
+           [&](Index task) {
+             ChordFinder finder(source, sliding, team);
+             for (Index fit = task * share; fit < std::min(selection.fits, (task + 1) * share);
+                  ++fit) {
+               finder.find(selection.rows_of(fit), chords + fit * source.width);
+             }
+           });
 }
 
 }  // namespace fitline

@@ -21,7 +21,19 @@ inline constexpr double kEpsilon = std::numeric_limits<double>::epsilon();
 constexpr Index ceil_div(Index a, Index b) { return (a + b - 1) / b; }
 
 enum class Type : std::uint8_t {
-  f64, f32, f16, extended, i8, i16, i32, i64, u8, u16, u32, u64, boolean,
+  f64,
+  f32,
+  f16,
+  extended,
+  i8,
+  i16,
+  i32,
+  i64,
+  u8,
+  u16,
+  u32,
+  u64,
+  boolean,
   ticks,  // int64 whose lowest value means "missing", as in datetime64
 };
 
@@ -33,6 +45,10 @@ struct Column {
   bool swapped = false;  // stored in the other byte order
 
   explicit operator bool() const { return data != nullptr; }
+  // Whether a value may need more digits than a double has.
+  [[nodiscard]] bool wide() const {
+    return type == Type::i64 || type == Type::u64 || type == Type::ticks || type == Type::extended;
+  }
   [[nodiscard]] bool holds(Type wanted) const { return type == wanted && !swapped; }
 };
 
@@ -112,20 +128,34 @@ auto with_decoder(const Column& column, Use use) {
     return use(Decoder<T>{});
   };
   switch (column.type) {
-    case Type::f32: return as(float{});
-    case Type::f16: return as(Half{});
-    case Type::extended: return as(0.0L);
-    case Type::i8: return as(std::int8_t{});
-    case Type::i16: return as(std::int16_t{});
-    case Type::i32: return as(std::int32_t{});
-    case Type::i64: return as(std::int64_t{});
-    case Type::u8: return as(std::uint8_t{});
-    case Type::u16: return as(std::uint16_t{});
-    case Type::u32: return as(std::uint32_t{});
-    case Type::u64: return as(std::uint64_t{});
-    case Type::boolean: return as(Flag{});
-    case Type::ticks: return as(Ticks{});
-    case Type::f64: break;
+    case Type::f32:
+      return as(float{});
+    case Type::f16:
+      return as(Half{});
+    case Type::extended:
+      return as(0.0L);
+    case Type::i8:
+      return as(std::int8_t{});
+    case Type::i16:
+      return as(std::int16_t{});
+    case Type::i32:
+      return as(std::int32_t{});
+    case Type::i64:
+      return as(std::int64_t{});
+    case Type::u8:
+      return as(std::uint8_t{});
+    case Type::u16:
+      return as(std::uint16_t{});
+    case Type::u32:
+      return as(std::uint32_t{});
+    case Type::u64:
+      return as(std::uint64_t{});
+    case Type::boolean:
+      return as(Flag{});
+    case Type::ticks:
+      return as(Ticks{});
+    case Type::f64:
+      break;
   }
   return as(double{});
 }

@@ -34,8 +34,9 @@ inline constexpr int kRobustColumns = 2;
 
 struct RobustOptions {
   Loss loss = Loss::tukey;
-  double scale = 0;  // 0 to estimate it
-  double tolerance = 1e-7;  // stop once a step moves the line by less, in units of the scale
+  double scale = 0;              // 0 to estimate it
+  double tolerance = 1e-7;       // stop once a step moves the line by less, in units of the scale
+  Index all_pairs_points = 128;  // up to this many, "l1" in 2D tries every pair
 };
 
 struct RansacOptions {
@@ -46,19 +47,25 @@ struct RansacOptions {
 };
 
 enum class Query : std::uint8_t {
-  distance, coordinate, project, at, endpoints,  // of lines
-  offset, predict, residual,                     // of regressions
+  distance,
+  coordinate,
+  project,
+  at,
+  endpoints,  // of lines
+  offset,
+  predict,
+  residual,  // of regressions
 };
 
 // A figure for each row of `points`, from the fit that the row belongs to.
 struct Evaluation {
   Query query;
   const Source& points;
-  int dims;              // of the fits
-  Column records;        // the first column of each set's record or, with `owners`, a row a fit
-  Index column_stride;   // bytes
-  int columns;           // that hold the line
-  const Index* owners;   // the fit of each row, or -1; null for a stack
+  int dims;             // of the fits
+  Column records;       // the first column of each set's record or, with `owners`, a row a fit
+  Index column_stride;  // bytes
+  int columns;          // that hold the line
+  const Index* owners;  // the fit of each row, or -1; null for a stack
   Index fits;
   // Lengths of time, on any one scale; 1 where x is not a time.
   double fit_tick;    // of a stored unit of the fit's x

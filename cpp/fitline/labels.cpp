@@ -13,7 +13,9 @@ template <class Use>
 void with_labels(const Column& labels, const Use& use) {
   with_decoder(labels, [&]<class T, bool Swapped>(Decoder<T, Swapped>) {
     if constexpr (std::is_integral_v<T> && !Swapped) {
-      use([data = labels.data, stride = labels.stride](Index row) { return Decoder<T>::raw(data + row * stride); });
+      use([data = labels.data, stride = labels.stride](Index row) {
+        return Decoder<T>::raw(data + row * stride);
+      });
     } else {
       throw std::invalid_argument("labels must be integers in the machine's byte order");
     }
@@ -59,10 +61,11 @@ std::optional<std::vector<Index>> find_runs(const Column& labels, Index rows, Te
       }
       return found;
     };
-    starts = fold_chunks(rows, team, 1, of_chunk, [](std::vector<Index>& into, std::vector<Index>& other) {
-      into.insert(into.end(), other.begin(), other.end());
-      other = std::vector<Index>();
-    });
+    starts = fold_chunks(rows, team, 1, of_chunk,
+                         [](std::vector<Index>& into, std::vector<Index>& other) {
+                           into.insert(into.end(), other.begin(), other.end());
+                           other = std::vector<Index>();
+                         });
   });
   if (falls) return std::nullopt;
   starts.insert(starts.begin(), 0);
@@ -74,7 +77,8 @@ template <class Row>
 std::vector<Index> sort_rows(const Column& labels, Index rows, std::uint64_t lowest, Index span,
                              Team& team, Row* order) {
   // Each part of the rows has its own counters, so the order does not depend on the threads.
-  const Index parts = std::clamp<Index>(rows / std::max<Index>(8 * span, 1 << 17), 1, team.workers());
+  const Index parts =
+      std::clamp<Index>(rows / std::max<Index>(8 * span, 1 << 17), 1, team.workers());
   std::vector<std::vector<Row>> cursors(parts);
   const auto for_each_row = [&](const auto& visit) {
     with_labels(labels, [&](const auto label) {
@@ -107,7 +111,8 @@ std::vector<Index> sort_rows(const Column& labels, Index rows, std::uint64_t low
   return offsets;
 }
 
-template std::vector<Index> sort_rows(const Column&, Index, std::uint64_t, Index, Team&, std::uint32_t*);
+template std::vector<Index> sort_rows(const Column&, Index, std::uint64_t, Index, Team&,
+                                      std::uint32_t*);
 template std::vector<Index> sort_rows(const Column&, Index, std::uint64_t, Index, Team&, Index*);
 
 std::vector<Index> number_items(const std::byte* items, Index stride, Index size, Index rows,
@@ -126,7 +131,9 @@ std::vector<Index> number_items(const std::byte* items, Index stride, Index size
       Slot& slot = table[i & (table.size() - 1)];
       if (slot.code < 0) return slot;
       if (item == nullptr || slot.hash != hash) continue;
-      if (size == 8 || size == 4 || std::equal(item, item + size, distinct.data() + slot.code * size)) return slot;
+      if (size == 8 || size == 4 ||
+          std::equal(item, item + size, distinct.data() + slot.code * size))
+        return slot;
     }
   };
   for (Index row = 0; row < rows; ++row) {

@@ -7,7 +7,14 @@
 namespace fitline {
 
 enum class Status : std::uint8_t {
-  ok, disc, ball, coincident, too_few, vertical, nonfinite, not_converged,
+  ok,
+  disc,
+  ball,
+  coincident,
+  too_few,
+  vertical,
+  nonfinite,
+  not_converged,
 };
 
 // Column 0 of every record is the tally: count * kStatusCodes + status.
@@ -23,8 +30,11 @@ inline constexpr double kAmbiguousGap = 1e-12;
 
 struct LineColumns {
   constexpr explicit LineColumns(int dims)
-      : spread(1 + dims), centroid(1 + 2 * dims), normal(1 + 3 * dims),
-        point(normal + (dims == 3 ? 3 : 0)), end(point + dims) {}
+      : spread(1 + dims),
+        centroid(1 + 2 * dims),
+        normal(1 + 3 * dims),
+        point(normal + (dims == 3 ? 3 : 0)),
+        end(point + dims) {}
 
   int direction = 1;
   int spread;

@@ -34,7 +34,8 @@ struct Selection {
   // The two below serve the kinds whose rows are known without a search.
   [[nodiscard]] Rows rows_of(Index fit) const {
     if (kind == Kind::stack) return {fit, 0, length};
-    if (kind == Kind::segments) return {0, offsets[fit], offsets[fit + 1] - offsets[fit], index ? &index : nullptr};
+    if (kind == Kind::segments)
+      return {0, offsets[fit], offsets[fit + 1] - offsets[fit], index ? &index : nullptr};
     if (kind == Kind::windows) {
       const Index count = std::min(length, fit + 1);
       return {0, fit + 1 - count, count};

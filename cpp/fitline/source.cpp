@@ -87,10 +87,10 @@ void refuse_bad_rows(const Source& source, const Rows& rows) {
     if (source.nan_policy == NanPolicy::raise &&
         row_state(source, rows.set, row) == RowState::nonfinite) {
       const int j = nonfinite_column(source, rows.set, row);
-      throw std::invalid_argument(
-          std::string(j < source.width ? source.names[j] : "weights") +
-          " has a NaN, an infinity or a missing value in " + describe_row(source, rows.set, row) +
-          "; pass nan_policy=\"omit\" to leave such rows out");
+      throw std::invalid_argument(std::string(j < source.width ? source.names[j] : "weights") +
+                                  " has a NaN, an infinity or a missing value in " +
+                                  describe_row(source, rows.set, row) +
+                                  "; pass nan_policy=\"omit\" to leave such rows out");
     }
   }
 }

@@ -17,7 +17,8 @@ class Team {
  public:
   // `poll` runs now and then on the calling thread, and stops the call by throwing.
   explicit Team(int workers = 1, void (*poll)() = nullptr)
-      : workers_(workers), poll_(poll),
+      : workers_(workers),
+        poll_(poll),
         caller_(poll != nullptr ? std::this_thread::get_id() : std::thread::id()) {}
 
   // Runs task(0) ... task(tasks - 1). `work` is the whole job's cost in summed points, and sets

@@ -43,7 +43,11 @@ def as_array(name: str, value: ArrayLike, *, times: bool = False) -> tuple[Array
             return integers, None
         value, mask = _convert(name, value, library)
     if value.dtype.kind == "O":
-        value = _from_objects(name, value if mask is None else np.where(mask, None, value))
+        value = _from_objects(
+            name, value if mask is None else np.where(mask, np.array(None), value)
+        )
+        if value.dtype == _NULLABLE_INTEGERS:
+            return value, mask
     kind = value.dtype.kind
     if kind in "fiub" or (times and kind in "mM"):
         return value, mask
@@ -89,7 +93,9 @@ def _convert(name: str, value: ArrayLike, library: str) -> tuple[Array, Array | 
     try:
         if _has_mask(value):
             masked = np.ma.asarray(value)
-            return np.asarray(masked.data), None if masked.mask is np.ma.nomask else masked.mask
+            return np.asarray(masked.data), None if masked.mask is np.ma.nomask else np.asarray(
+                masked.mask
+            )
         return np.asarray(value), None
     except ValueError as error:
         raise ValueError(
@@ -138,18 +144,26 @@ def _nullable_integers(column: Any) -> Array | None:
 
 def _from_objects(name: str, objects: Array) -> Array:
     """Python numbers or times, with None (or pandas' NA and NaT) for missing ones."""
-    items = [None if type(item).__name__ in ("NAType", "NaTType") else item for item in objects.flat]
+    items = [
+        None if type(item).__name__ in ("NAType", "NaTType") else item for item in objects.flat
+    ]
     kinds = set(map(type, items)) - {type(None)}
-    if all(issubclass(kind, numbers.Integral) for kind in kinds) and None not in items:
-        array = np.array(items, dtype=None if items else np.float64)
-        if array.dtype.kind != "O":
-            return array.reshape(objects.shape)
+    if kinds and all(issubclass(kind, numbers.Integral) for kind in kinds):
+        integers = np.array([_MISSING if item is None else item for item in items]).reshape(
+            objects.shape
+        )
+        if integers.dtype == np.int64:
+            return integers.view(_NULLABLE_INTEGERS) if None in items else integers
     time_kinds = (datetime.date, datetime.timedelta, np.datetime64, np.timedelta64)
     if kinds and all(issubclass(kind, time_kinds) for kind in kinds):
         spans = issubclass(kinds.pop(), datetime.timedelta | np.timedelta64)
-        return np.array([_time(item) for item in items], "m8" if spans else "M8").reshape(objects.shape)
+        return np.array([_time(item) for item in items], "m8" if spans else "M8").reshape(
+            objects.shape
+        )
     for kind in kinds:
-        if not issubclass(kind, numbers.Number | np.bool_) or issubclass(kind, complex | np.complexfloating):
+        if not issubclass(kind, numbers.Number | np.bool_) or issubclass(
+            kind, complex | np.complexfloating
+        ):
             what = "text" if issubclass(kind, str | bytes) else f"an object of type {kind.__name__}"
             raise TypeError(f"{name} must hold real numbers; got {what}")
     try:

@@ -32,26 +32,45 @@ def is_lazy(*arrays: object) -> bool:
 
 
 def fit_lazy(
-    points: ArrayLike, y: ArrayLike, z: ArrayLike, weights: ArrayLike, through: ArrayLike,
-    toward: ArrayLike, by: Any, nan_policy: NanPolicy, workers: int | None,
+    points: ArrayLike,
+    y: ArrayLike,
+    z: ArrayLike,
+    weights: ArrayLike,
+    through: ArrayLike,
+    toward: ArrayLike,
+    by: Any,
+    nan_policy: NanPolicy,
+    workers: int | None,
 ) -> Line:
     chunks = _Chunks([points, y, z], weights, by, nan_policy, workers, times=False)
     _refuse_per_fit(through=through, toward=toward)
     if chunks.stack:
         return Line._of(chunks.map(functools.partial(solve_lines, toward=toward), through))
     if isinstance(toward, str):
-        raise ValueError(f"toward={toward!r} does not work with one set in a Dask array; pass a vector")
+        raise ValueError(
+            f"toward={toward!r} does not work with one set in a Dask array; pass a vector"
+        )
     return chunks.reduce().fit(through=through, toward=toward)
 
 
 def regress_lazy(
-    x: ArrayLike, y: ArrayLike, weights: ArrayLike, through: ArrayLike, by: Any,
-    nan_policy: NanPolicy, workers: int | None, options: dict[str, Any],
+    x: ArrayLike,
+    y: ArrayLike,
+    weights: ArrayLike,
+    through: ArrayLike,
+    by: Any,
+    nan_policy: NanPolicy,
+    workers: int | None,
+    options: dict[str, Any],
 ) -> Regression:
     chunks = _Chunks([x, y], weights, by, nan_policy, workers, times=True)
     _refuse_per_fit(through=through)
-    clock = clock_for(in_fixed_units("x", np.empty(0, chunks.arrays[0].dtype)).dtype, options["per"])
-    model = regression_model(options["method"], options["variance_ratio"], options["errors"], through, clock)
+    clock = clock_for(
+        in_fixed_units("x", np.empty(0, chunks.arrays[0].dtype)).dtype, options["per"]
+    )
+    model = regression_model(
+        options["method"], options["variance_ratio"], options["errors"], through, clock
+    )
     if chunks.stack:
         records = chunks.map(functools.partial(solve_regressions, model=model), through)
         return Regression._of_model(records, None, model)
@@ -70,13 +89,21 @@ class _Chunks:
     """The arrays of a call, cut into matching blocks."""
 
     def __init__(
-        self, coordinates: list[ArrayLike], weights: ArrayLike, by: Any, nan_policy: NanPolicy,
-        workers: int | None, *, times: bool,
+        self,
+        coordinates: list[ArrayLike],
+        weights: ArrayLike,
+        by: Any,
+        nan_policy: NanPolicy,
+        workers: int | None,
+        *,
+        times: bool,
     ) -> None:
         import dask.array as da
 
         if by is not None:
-            raise ValueError("by does not work with Dask arrays; fit each block with by, or use a stack")
+            raise ValueError(
+                "by does not work with Dask arrays; fit each block with by, or use a stack"
+            )
         Columns().finish(None, nan_policy)
         if len(coordinates) == 3 and coordinates[1] is None and coordinates[2] is not None:
             raise TypeError("z was given without y")
@@ -103,17 +130,31 @@ class _Chunks:
         if any(math.isnan(length) for shape in shapes for length in shape):
             if len(arrays) == 1 and len(shapes[0]) == 1:
                 return arrays
-            raise ValueError("the Dask arrays have unknown chunk sizes; call .compute_chunk_sizes()")
+            raise ValueError(
+                "the Dask arrays have unknown chunk sizes; call .compute_chunk_sizes()"
+            )
         if len({shape[-1] for shape in shapes if shape}) != 1:
-            raise ValueError(f"the rows have shapes {shapes}: their lengths (the last axis) must be the same")
+            raise ValueError(
+                f"the rows have shapes {shapes}: their lengths (the last axis) must be the same"
+            )
         shape = np.broadcast_shapes(*shapes)
-        tails = [array.shape[-1:] if self.packed and i == 0 else () for i, array in enumerate(arrays)]
-        arrays = [da.broadcast_to(array, shape + tail) for array, tail in zip(arrays, tails, strict=True)]
+        tails = [
+            array.shape[-1:] if self.packed and i == 0 else () for i, array in enumerate(arrays)
+        ]
+        arrays = [
+            da.broadcast_to(array, shape + tail) for array, tail in zip(arrays, tails, strict=True)
+        ]
         # Follow the largest array, so that it is the others that move.
-        leader = max(range(len(arrays)), key=lambda i: (math.prod(shapes[i]), arrays[i].npartitions))
+        leader = max(
+            range(len(arrays)), key=lambda i: (math.prod(shapes[i]), arrays[i].npartitions)
+        )
         chunks = arrays[leader].chunks[: len(shape)]
         if len(shape) > 1 and len(chunks[-1]) > 1:  # each set must lie in one block
-            chunks = arrays[leader].rechunk(dict.fromkeys(range(len(shape) - 1), "auto") | {len(shape) - 1: -1}).chunks[: len(shape)]
+            chunks = (
+                arrays[leader]
+                .rechunk(dict.fromkeys(range(len(shape) - 1), "auto") | {len(shape) - 1: -1})
+                .chunks[: len(shape)]
+            )
         return [array.rechunk(chunks + tail) for array, tail in zip(arrays, tails, strict=True)]
 
     def _tasks(self, function: Callable[..., Any]) -> list[Any]:
@@ -127,16 +168,23 @@ class _Chunks:
 
         parts = self._tasks(functools.partial(_measure, self.weighted, self.options))
         while len(parts) > 1:
-            parts = [dask.delayed(_join)(*parts[i : i + _BRANCHES]) for i in range(0, len(parts), _BRANCHES)]
+            parts = [
+                dask.delayed(_join)(*parts[i : i + _BRANCHES])
+                for i in range(0, len(parts), _BRANCHES)
+            ]
         moments: Moments = parts[0].compute()
         return moments
 
     def map(self, solve: Callable[[Request], Line | Regression], through: ArrayLike) -> Floats:
         import dask
 
-        task = functools.partial(_solve_block, self.weighted, self.options, self.times, solve, through)
+        task = functools.partial(
+            _solve_block, self.weighted, self.options, self.times, solve, through
+        )
         grid = np.empty(self.arrays[0].numblocks[: -1 - self.packed], object)
-        for index, records in zip(np.ndindex(grid.shape), dask.compute(*self._tasks(task)), strict=True):
+        for index, records in zip(
+            np.ndindex(grid.shape), dask.compute(*self._tasks(task)), strict=True
+        ):
             grid[index] = records
         return np.block(grid[..., None].tolist())
 
@@ -147,14 +195,21 @@ def _join(*parts: Moments) -> Moments:
 
 def _measure(weighted: bool, options: dict[str, Any], number: int, *blocks: Any) -> Moments:
     try:
-        return Moments(*blocks[: len(blocks) - weighted], weights=blocks[-1] if weighted else None, **options)
+        return Moments(
+            *blocks[: len(blocks) - weighted], weights=blocks[-1] if weighted else None, **options
+        )
     except ValueError as error:
         raise ValueError(f"in block {number} of the Dask array, {error}") from None
 
 
 def _solve_block(
-    weighted: bool, options: dict[str, Any], times: bool, solve: Callable[[Request], Line | Regression],
-    through: ArrayLike, number: int, *blocks: Any,
+    weighted: bool,
+    options: dict[str, Any],
+    times: bool,
+    solve: Callable[[Request], Line | Regression],
+    through: ArrayLike,
+    number: int,
+    *blocks: Any,
 ) -> Floats:
     try:
         columns = Columns()

@@ -35,7 +35,9 @@ class Columns:
         self.names: list[str] = []
         self.shape: tuple[int, ...] = ()
 
-    def add(self, name: str, value: ArrayLike, *, times: bool = False, scalar: bool = False) -> None:
+    def add(
+        self, name: str, value: ArrayLike, *, times: bool = False, scalar: bool = False
+    ) -> None:
         """Add a column of shape (..., n), or a number for every row if `scalar` allows."""
         array, mask = as_array(name, value, times=times)
         if array.shape != self.shape and not (scalar and array.ndim == 0):
@@ -48,8 +50,13 @@ class Columns:
             raise ValueError(f"{name} must have shape (n,) or (..., n); got a single number")
 
     def add_points(
-        self, points: ArrayLike, y: ArrayLike = None, z: ArrayLike = None, *,
-        name: str = "points", times: bool = False,
+        self,
+        points: ArrayLike,
+        y: ArrayLike = None,
+        z: ArrayLike = None,
+        *,
+        name: str = "points",
+        times: bool = False,
     ) -> None:
         """Add points of shape (..., n, d), a DataFrame, or separate columns."""
         if y is not None:
@@ -79,7 +86,9 @@ class Columns:
         if weights is not None:
             self.add("weights", weights, scalar=True)
             weights = self.arrays.pop()
-        return Data(tuple(self.arrays), weights, tuple(self.masks), self.shape, policy, tuple(self.names))
+        return Data(
+            tuple(self.arrays), weights, tuple(self.masks), self.shape, policy, tuple(self.names)
+        )
 
     def _add_columns(self, names: Sequence[str], columns: Sequence[ArrayLike], times: bool) -> None:
         for j, column in enumerate(columns):
@@ -89,9 +98,13 @@ class Columns:
         if not self.shape:
             self.shape = shape
             return
-        mismatch = f"{name} has shape {shape}, but the rows of {self.names[0]} have shape {self.shape}"
+        mismatch = (
+            f"{name} has shape {shape}, but the rows of {self.names[0]} have shape {self.shape}"
+        )
         if shape[-1:] != self.shape[-1:]:
-            cure = "; flatten a column with .ravel()" if (1,) in (shape[-1:], self.shape[-1:]) else ""
+            cure = (
+                "; flatten a column with .ravel()" if (1,) in (shape[-1:], self.shape[-1:]) else ""
+            )
             raise ValueError(f"{mismatch}: their lengths (the last axis) must be the same{cure}")
         try:
             self.shape = np.broadcast_shapes(self.shape, shape)
@@ -110,7 +123,9 @@ def check_points_shape(name: str, shape: tuple[int, ...]) -> None:
     raise ValueError(f"{name} must have shape (n, 2), (n, 3) or (..., n, d); got {shape}{cure}")
 
 
-def points_data(points: ArrayLike, y: ArrayLike, z: ArrayLike, weights: ArrayLike, nan_policy: str) -> Data:
+def points_data(
+    points: ArrayLike, y: ArrayLike, z: ArrayLike, weights: ArrayLike, nan_policy: str
+) -> Data:
     columns = Columns()
     columns.add_points(points, y, z)
     if y is None and len(columns.shape) == 2 and columns.shape[1] == 1:

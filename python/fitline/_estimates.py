@@ -41,7 +41,7 @@ class Coefficients(NamedTuple):
 
 
 class Uncertainty(NamedTuple):
-    """A line's errors: in its slope, and in its height at the waist, where the two are independent."""
+    """The errors in a line's slope, and in its height at the waist, where they are independent."""
 
     slope: Symmetric
     height_stderr: Any
@@ -113,7 +113,9 @@ class Estimates(Result):
 
     def _stored_uncertainty(self, factor: Any, dof: Any) -> Uncertainty:
         slope = Symmetric(self._column(Column.SLOPE), self._column(Column.SLOPE_ERROR) * factor)
-        return Uncertainty(slope, self._column(Column.HEIGHT_ERROR) * factor, self._column(Column.WAIST), dof)
+        return Uncertainty(
+            slope, self._column(Column.HEIGHT_ERROR) * factor, self._column(Column.WAIST), dof
+        )
 
     @property
     def method(self) -> str:
@@ -131,7 +133,9 @@ class Estimates(Result):
         else:
             slope, x, x_low, y = np.moveaxis(records[..., 1:5], -1, 0)
         slope = slope / self._model.clock.ticks
-        return (y - slope * x) + (plain(np.asarray(self._column(Column.ANCHOR_Y_LOW))) - slope * x_low)
+        return (y - slope * x) + (
+            plain(np.asarray(self._column(Column.ANCHOR_Y_LOW))) - slope * x_low
+        )
 
     @property
     def centroid(self) -> Floats:
@@ -215,7 +219,11 @@ class Estimates(Result):
     def saddle(self) -> Coefficients:
         """For "orthogonal": the other critical line, which crosses the best at a right angle."""
         if self.method != "orthogonal":
-            raise NoMeaningError(f"saddle has no meaning for method={self.method!r}, only for 'orthogonal'")
+            raise NoMeaningError(
+                f"saddle has no meaning for method={self.method!r}, only for 'orthogonal'"
+            )
         best = self._column(Column.SLOPE)
         slope = -1 / np.where(best == 0, np.nan, best)
-        return Coefficients(plain(slope), plain(self._column(Column.ANCHOR_Y) - slope * self._anchor_x))
+        return Coefficients(
+            plain(slope), plain(self._column(Column.ANCHOR_Y) - slope * self._anchor_x)
+        )

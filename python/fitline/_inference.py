@@ -67,7 +67,7 @@ class Reciprocal(Symmetric):
 
 
 class MajorAxis(Symmetric):
-    """Orthogonal and Deming: the angle has symmetric limits (Jolicoeur; as lmodel2 reports them)."""
+    """Orthogonal and Deming: the angle has symmetric limits (Jolicoeur, as in lmodel2)."""
 
     def __init__(self, slope: Any, spreads: Spreads, root_dof: Any, variance_ratio: float) -> None:
         self.error_ratio = np.sqrt(variance_ratio)
@@ -86,7 +86,9 @@ class MajorAxis(Symmetric):
         return _unless_vertical(np.abs(turn), margin / (1 + turn), margin / (1 - turn))
 
     def statistic(self, hypothesis: Any) -> Any:
-        return super().statistic(hypothesis) * self.secant / np.hypot(1, hypothesis / self.error_ratio)
+        return (
+            super().statistic(hypothesis) * self.secant / np.hypot(1, hypothesis / self.error_ratio)
+        )
 
 
 class StandardMajorAxis(Symmetric):

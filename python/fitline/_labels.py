@@ -63,14 +63,18 @@ def _sort(codes: Array, lowest: int, span: int, workers: int) -> Groups:
 
 
 def _encode(labels: ArrayLike) -> tuple[Array, Array | None]:
-    """Integer labels and None, or else codes (-1 for missing) and the labels that they stand for."""
+    """Integer labels and None, or else codes (-1 for missing) and what they stand for."""
     library = library_of(labels)
     if library == "dask":
         raise TypeError("by cannot be a Dask array; call .compute() on it")
     if library == "pandas" and labels.ndim == 1 and not isinstance(labels.dtype, np.dtype):
         codes, names = labels.factorize()
         return codes, np.asarray(names)
-    if library == "polars" and len(labels.shape) == 1 and (labels.has_nulls() or not labels.dtype.is_numeric()):
+    if (
+        library == "polars"
+        and len(labels.shape) == 1
+        and (labels.has_nulls() or not labels.dtype.is_numeric())
+    ):
         names = labels.drop_nulls().unique()
         codes = labels.replace_strict(names, np.arange(len(names)), default=-1, return_dtype=int)
         return codes.to_numpy(), names.to_numpy()

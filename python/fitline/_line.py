@@ -1,7 +1,8 @@
 """The result of `fit`."""
 
 import math
-from typing import Any, Final, NamedTuple
+from types import EllipsisType
+from typing import Any, ClassVar, Final, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -12,26 +13,31 @@ from ._result import Query, Result, figure, plain
 from ._types import ArrayLike, Floats, Real
 
 
+_Part: TypeAlias = tuple[EllipsisType, slice]
+
+
 class Layout(NamedTuple):
     """Indexes into a record: the core's `LineColumns`."""
 
     dims: int
     through: bool
-    direction: Any
-    spread: Any
-    centroid: Any
-    normal: Any
-    point: Any
+    direction: _Part
+    spread: _Part
+    centroid: _Part
+    normal: _Part
+    point: _Part
     end: int
 
 
 def _layout(dims: int, through: bool) -> Layout:
-    def part(number: int) -> Any:
-        return np.s_[..., 1 + number * dims : 1 + (number + 1) * dims]
+    def part(number: int) -> _Part:
+        return ..., slice(1 + number * dims, 1 + (number + 1) * dims)
 
     parts = dims + 1  # without `through`; only 3D has a normal
     point = part(parts if through else 2)
-    return Layout(dims, through, part(0), part(1), part(2), part(3), point, 1 + (parts + through) * dims)
+    return Layout(
+        dims, through, part(0), part(1), part(2), part(3), point, 1 + (parts + through) * dims
+    )
 
 
 LAYOUTS = {layout.end: layout for layout in (_layout(d, t) for d in (2, 3) for t in (False, True))}
@@ -64,8 +70,17 @@ class Line(Result):
     __module__ = "fitline"
     __slots__ = ()
 
-    _SHOWN = ("point", "direction", "rms")
-    _TABULATED = ("point", "direction", "rms", "spread", "linearity", "direction_stderr", "count", "status")
+    _SHOWN: ClassVar[tuple[str, ...]] = ("point", "direction", "rms")
+    _TABULATED: ClassVar[tuple[str, ...]] = (
+        "point",
+        "direction",
+        "rms",
+        "spread",
+        "linearity",
+        "direction_stderr",
+        "count",
+        "status",
+    )
 
     @classmethod
     def _along(cls, point: list[float], direction: list[float]) -> "Line":
@@ -73,7 +88,9 @@ class Line(Result):
         length = math.hypot(*direction)
         unknown = [math.nan] * len(point)
         unit = [component / length for component in direction]
-        return cls._of(np.array([0, *unit, *unknown, *point, *unknown][: 7 if len(point) == 2 else 13]))
+        return cls._of(
+            np.array([0, *unit, *unknown, *point, *unknown][: 7 if len(point) == 2 else 13])
+        )
 
     @property
     def _layout(self) -> Layout:
@@ -118,7 +135,7 @@ class Line(Result):
 
     @property
     def axes(self) -> Floats:
-        """The principal axes, as right-handed rows: `direction` first, the best plane's normal last."""
+        """The principal axes, as right-handed rows, from `direction` to the best plane's normal."""
         direction = self.direction
         if self._layout.dims == 2:
             return np.stack([direction, direction[..., ::-1] * [-1, 1]], axis=-2)
@@ -128,7 +145,7 @@ class Line(Result):
     @property
     @figure
     def q_eigenvalues(self) -> Floats:
-        """The eigenvalues of `q`, ascending. Their eigenvectors are `axes`, and the first is rms²."""
+        """The eigenvalues of `q` along `axes`, ascending. The first is rms²."""
         return _sums_of_others(self.spread**2)
 
     @property
@@ -150,20 +167,28 @@ class Line(Result):
         ratio = self.spread[..., 1:] / self.spread[..., :1]
         return np.where(dof > 0, ratio / (1 - ratio * ratio) / np.sqrt(dof), np.nan)
 
-    def distance(self, points: ArrayLike, y: ArrayLike = None, z: ArrayLike = None, /, *, by: Any = None) -> Real:
+    def distance(
+        self, points: ArrayLike, y: ArrayLike = None, z: ArrayLike = None, /, *, by: Any = None
+    ) -> Real:
         """The distance of each point from the line."""
         return self._ask(Query.DISTANCE, points, y, z, by)
 
-    def coordinate(self, points: ArrayLike, y: ArrayLike = None, z: ArrayLike = None, /, *, by: Any = None) -> Real:
+    def coordinate(
+        self, points: ArrayLike, y: ArrayLike = None, z: ArrayLike = None, /, *, by: Any = None
+    ) -> Real:
         """How far along the line each point lies, from `point` toward `direction`."""
         return self._ask(Query.COORDINATE, points, y, z, by)
 
-    def project(self, points: ArrayLike, y: ArrayLike = None, z: ArrayLike = None, /, *, by: Any = None) -> Floats:
+    def project(
+        self, points: ArrayLike, y: ArrayLike = None, z: ArrayLike = None, /, *, by: Any = None
+    ) -> Floats:
         """The nearest place on the line to each point."""
         places: Floats = self._ask(Query.PROJECT, points, y, z, by)
         return places
 
-    def endpoints(self, points: ArrayLike, y: ArrayLike = None, z: ArrayLike = None, /, *, by: Any = None) -> Floats:
+    def endpoints(
+        self, points: ArrayLike, y: ArrayLike = None, z: ArrayLike = None, /, *, by: Any = None
+    ) -> Floats:
         """The ends of the segment that covers the points' projections, with shape (..., 2, d).
 
         Rows that are masked or not finite are left out.
@@ -216,7 +241,10 @@ class Line(Result):
         """Vectors of this line's dimension, scaled so that their products stay in range."""
         vector = as_floats(name, value)
         if vector.shape[-1:] != (self._layout.dims,):
-            raise ValueError(f"{name} must be a vector of {self._layout.dims} components; got shape {vector.shape}")
+            raise ValueError(
+                f"{name} must be a vector of {self._layout.dims} components; "
+                f"got shape {vector.shape}"
+            )
         size = np.abs(vector).max(axis=-1, keepdims=True)
         if (size == 0).any() or np.isinf(size).any():
             raise ValueError(f"{name} must be finite and not zero; got {value!r}")
@@ -243,7 +271,10 @@ class Line(Result):
         columns = Columns()
         columns.add_points(np.asanyarray(points)[None] if lone else points, y, z)
         if len(columns.arrays) != layout.dims:
-            raise ValueError(f"points must have {layout.dims} coordinates, as the line has; got {len(columns.arrays)}")
+            raise ValueError(
+                f"points must have {layout.dims} coordinates, as the line has; "
+                f"got {len(columns.arrays)}"
+            )
         answer = self._evaluate(query, layout.dims, columns.finish(), by)
         if not lone or query is Query.ENDPOINTS:
             return answer

@@ -18,7 +18,9 @@ class Model(NamedTuple):
     clock: Clock = NUMBERS
 
 
-def regression_model(method: Any, variance_ratio: Any, errors: Any, through: Any, clock: Clock) -> Model:
+def regression_model(
+    method: Any, variance_ratio: Any, errors: Any, through: Any, clock: Clock
+) -> Model:
     choice("method", method, METHODS)
     choice("errors", errors, ("analytic", "jackknife"))
     if method == "deming" and variance_ratio is None:

@@ -39,8 +39,15 @@ class Moments:
     __slots__ = ("_dims", "_nan_policy", "_parts", "_time_dtype")
 
     def __init__(
-        self, points: ArrayLike = None, y: ArrayLike = None, z: ArrayLike = None, /, *,
-        weights: ArrayLike = None, nan_policy: NanPolicy = "raise", workers: int | None = None,
+        self,
+        points: ArrayLike = None,
+        y: ArrayLike = None,
+        z: ArrayLike = None,
+        /,
+        *,
+        weights: ArrayLike = None,
+        nan_policy: NanPolicy = "raise",
+        workers: int | None = None,
     ) -> None:
         self._dims = 0  # until the first chunk
         self._time_dtype: str | None = None
@@ -54,18 +61,31 @@ class Moments:
             self.update(points, y, z, weights=weights, workers=workers)
 
     def update(
-        self, points: ArrayLike, y: ArrayLike = None, z: ArrayLike = None, /, *,
-        weights: ArrayLike = None, nan_policy: NanPolicy | None = None, workers: int | None = None,
+        self,
+        points: ArrayLike,
+        y: ArrayLike = None,
+        z: ArrayLike = None,
+        /,
+        *,
+        weights: ArrayLike = None,
+        nan_policy: NanPolicy | None = None,
+        workers: int | None = None,
     ) -> Self:
         """Add points, and return self. `nan_policy` defaults to the one it was made with."""
         columns = Columns()
         columns.add_points(points, y, z, times=True)
         x = columns.arrays[0]
-        if self._time_dtype and x.dtype != self._time_dtype and kind_of(x) == np.dtype(self._time_dtype).kind:
+        if (
+            self._time_dtype
+            and x.dtype != self._time_dtype
+            and kind_of(x) == np.dtype(self._time_dtype).kind
+        ):
             x = columns.arrays[0] = convert_exactly("x", x, np.dtype(self._time_dtype))
         data = columns.finish(weights, nan_policy or self._nan_policy)
         if len(data.shape) != 1:
-            raise ValueError(f"Moments takes one set of points; got a stack of shape {data.shape[:-1]}")
+            raise ValueError(
+                f"Moments takes one set of points; got a stack of shape {data.shape[:-1]}"
+            )
         part = _core.accumulate(make_request(data, None, None, workers))
         self._absorb(len(data.columns), x.dtype.name if kind_of(x) else None, [part])
         return self
@@ -103,23 +123,33 @@ class Moments:
         """The non-linearity form Q = tr(C)·I − C, where C is the covariance."""
         if self.count == 1 and not np.isnan(self.centroid[0]):
             return np.zeros((self._dims, self._dims))
-        return Line._of(_core.fit(self._line_request(None))[0]).q
+        q: Floats = Line._of(_core.fit(self._line_request(None))[0]).q
+        return q
 
     def fit(self, *, through: ArrayLike = None, toward: ArrayLike = None) -> Line:
         """The line nearest to the points, as from `fitline.fit`."""
         return solve_lines(self._line_request(through), toward)
 
     def regress(
-        self, *, method: Method = "y_on_x", variance_ratio: float | None = None,
-        errors: str = "analytic", per: Any = None, through: ArrayLike = None,
+        self,
+        *,
+        method: Method = "y_on_x",
+        variance_ratio: float | None = None,
+        errors: str = "analytic",
+        per: Any = None,
+        through: ArrayLike = None,
     ) -> Regression:
         """The regression of 2D points, as from `fitline.regress`."""
         if self._dims == 3:
             raise ValueError("regress needs 2D points, and these Moments are of 3D points; use fit")
         if errors == "jackknife":
-            raise ValueError("errors='jackknife' needs the points, which Moments and Dask arrays do not keep")
+            raise ValueError(
+                "errors='jackknife' needs the points, which Moments and Dask arrays do not keep"
+            )
         request = self._request(through)
-        model = regression_model(method, variance_ratio, errors, through, clock_for(self._x_dtype, per))
+        model = regression_model(
+            method, variance_ratio, errors, through, clock_for(self._x_dtype, per)
+        )
         return solve_regressions(request, model)
 
     def __repr__(self) -> str:
@@ -175,5 +205,7 @@ class Moments:
 
     def _line_request(self, through: ArrayLike) -> Request:
         if self._time_dtype:
-            raise TypeError("these Moments have times as x, which have no distance from y; use regress")
+            raise TypeError(
+                "these Moments have times as x, which have no distance from y; use regress"
+            )
         return self._request(through)

@@ -35,6 +35,8 @@ def check_toward(toward: ArrayLike, request: Request) -> Floats | None:
 def orient(records: Floats, vectors: Floats | None, request: Request) -> None:
     """Turn the directions in (fits, columns) records that point away from the vectors."""
     direction = records[LAYOUTS[records.shape[-1]].direction]
-    agreement = np.einsum("...i,...i->...", direction, _core.chords(request) if vectors is None else vectors)
+    agreement = np.einsum(
+        "...i,...i->...", direction, _core.chords(request) if vectors is None else vectors
+    )
     direction *= np.where(agreement < 0, -1.0, 1.0)[:, None]
     direction += 0.0  # clears a -0

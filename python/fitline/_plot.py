@@ -23,7 +23,9 @@ MOST_LINES = 2_000
 _POINT_COLOR, _LINE_COLOR, _OUTLIER_COLOR = "tab:blue", "tab:red", "darkgray"
 
 
-def plot(result: Line | Regression, *data: ArrayLike, by: Any = None, ax: "Axes | None" = None) -> "Axes":
+def plot(
+    result: Line | Regression, *data: ArrayLike, by: Any = None, ax: "Axes | None" = None
+) -> "Axes":
     """Draw a result with its data, and return the Axes.
 
     Parameters
@@ -49,7 +51,9 @@ def plot(result: Line | Regression, *data: ArrayLike, by: Any = None, ax: "Axes 
     if ax is None:
         ax = plt.figure(layout="constrained").add_subplot(projection="3d" if solid else None)
     elif solid != (ax.name == "3d"):
-        raise ValueError(f"ax must {'' if solid else 'not '}be made with projection='3d' for this result")
+        raise ValueError(
+            f"ax must {'' if solid else 'not '}be made with projection='3d' for this result"
+        )
     if isinstance(result, Line):
         _draw_lines(ax, result, data, by)
     else:
@@ -74,7 +78,9 @@ def _sample(data: Data, most: int = MOST_POINTS) -> tuple[list[Array], Array]:
     return [c if c.dtype.kind == "M" else to_floats(c) for c in columns], rows
 
 
-def _draw_points(ax: Any, columns: list[Array], label: str = "points", color: str = _POINT_COLOR) -> None:
+def _draw_points(
+    ax: Any, columns: list[Array], label: str = "points", color: str = _POINT_COLOR
+) -> None:
     size = np.clip(60 / math.sqrt(len(columns[0]) + 1), 0.8, 5)
     ax.plot(*columns, "o", color=color, label=label, markersize=size, markeredgewidth=0)
 
@@ -96,14 +102,18 @@ def _draw_lines(ax: Any, line: Line, arguments: tuple[ArrayLike, ...], by: Any) 
     dims = line.direction.shape[-1]
     # Evenly spread points reach sqrt(3) times their RMS from their centre.
     middle = line.coordinate(line.centroid[..., None, :])
-    reach = np.sqrt(3 * np.maximum(1 - (middle / line.spread[..., :1]) ** 2, 0)) * line.spread[..., :1]
+    reach = (
+        np.sqrt(3 * np.maximum(1 - (middle / line.spread[..., :1]) ** 2, 0)) * line.spread[..., :1]
+    )
     ends = line.at(middle + reach * [-1, 1])
     if arguments:
         columns = Columns()
         columns.add_points(*arguments)
         data = columns.finish()
         if len(data.columns) != dims:
-            raise ValueError(f"data must have {dims} coordinates, as the line has; got {len(data.columns)}")
+            raise ValueError(
+                f"data must have {dims} coordinates, as the line has; got {len(data.columns)}"
+            )
         matched = by is not None or data.shape[:-1] == line.shape
         inliers = _inliers(line, data, by, matched)
         sample, rows = _sample(data)
@@ -132,7 +142,9 @@ def _inliers(line: Line, data: Data, by: Any, matched: bool) -> Array | None:
     limit = 3 * np.asarray(line.scale)
     limit = limit[..., None] if by is None else limit[line._owners(by, data)]
     distance = line._evaluate(Query.DISTANCE, len(data.columns), data, by)
-    return np.asarray(distance <= limit + 16 * np.finfo(float).eps * np.nanmax(line.spread, initial=0))
+    return np.asarray(
+        distance <= limit + 16 * np.finfo(float).eps * np.nanmax(line.spread, initial=0)
+    )
 
 
 def _draw_regressions(ax: Any, fit: Regression, arguments: tuple[ArrayLike, ...], by: Any) -> None:
@@ -161,8 +173,12 @@ def _draw_regressions(ax: Any, fit: Regression, arguments: tuple[ArrayLike, ...]
         ax.plot(shown, fit.predict(x), color=_LINE_COLOR, label="line", zorder=3)
         style = {"color": _LINE_COLOR, "linewidth": 0}
         ax.fill_between(shown, *fit.confidence_band(x), alpha=0.25, label="95% confidence", **style)
-        if fit.method == "y_on_x" and math.isclose(fit._column(Column.ROOT_WEIGHT) ** 2, fit.count):  # unweighted
-            ax.fill_between(shown, *fit.prediction_band(x), alpha=0.08, label="95% prediction", **style)
+        if fit.method == "y_on_x" and math.isclose(
+            fit._column(Column.ROOT_WEIGHT) ** 2, fit.count
+        ):  # unweighted
+            ax.fill_between(
+                shown, *fit.prediction_band(x), alpha=0.08, label="95% prediction", **style
+            )
     ax.set(xlabel=f"x ({clock.per_name})" if clock.kind == "m" else "x", ylabel="y")
     if clock.kind == "M":
         from matplotlib.dates import ConciseDateFormatter
@@ -176,7 +192,9 @@ def _draw_measurements(ax: Any, data: Data, clock: Clock) -> None:
         x = x * (tick_of(data.columns[0].dtype) / clock.per)
     if errors and clock.kind:
         errors[0] = errors[0] * tick_of(data.columns[2].dtype)
-        errors[0] = errors[0].astype("timedelta64[ns]") if clock.kind == "M" else errors[0] / clock.per
+        errors[0] = (
+            errors[0].astype("timedelta64[ns]") if clock.kind == "M" else errors[0] / clock.per
+        )
     if errors:
         ax.errorbar(x, y, errors[1], errors[0], fmt="none", ecolor=_POINT_COLOR, elinewidth=0.8)
     _draw_points(ax, [x, y])

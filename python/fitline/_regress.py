@@ -67,8 +67,13 @@ def regress(
     2.0
     """
     if (
-        by is None and through is None and per is None and variance_ratio is None
-        and errors == "analytic" and type(method) is str and method in _REGRESS_SMALL
+        by is None
+        and through is None
+        and per is None
+        and variance_ratio is None
+        and errors == "analytic"
+        and type(method) is str
+        and method in _REGRESS_SMALL
     ):
         result = _REGRESS_SMALL[method](x, y, weights, nan_policy, workers)
         if result is not None:

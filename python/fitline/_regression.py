@@ -1,6 +1,6 @@
 """The results of `regress` and `york`."""
 
-from typing import Any, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -42,8 +42,8 @@ class Regression(Estimates):
     __module__ = "fitline"
     __slots__ = ()
 
-    _SHOWN = ("method", "slope", "intercept", "r")
-    _TABULATED: Any = (
+    _SHOWN: ClassVar[tuple[str, ...]] = ("method", "slope", "intercept", "r")
+    _TABULATED: ClassVar[tuple[str, ...]] = (
         "slope", "intercept", "slope_stderr", "intercept_stderr", "r", "r_squared", "pvalue",
         "rss", "residual_std", "centroid", "count", "dof", "status",
     )  # fmt: skip
@@ -61,13 +61,17 @@ class Regression(Estimates):
         with np.errstate(all="ignore"):
             below, above, height, waist = self._margins(level)
             intercept = _band(self.intercept, -self._anchor_x - waist, below, above, height)
-            return ConfidenceIntervals(Interval(plain(self.slope - below), plain(self.slope + above)), intercept)
+            return ConfidenceIntervals(
+                Interval(plain(self.slope - below), plain(self.slope + above)), intercept
+            )
 
     def confidence_band(self, x: ArrayLike, level: float = 0.95, *, by: Any = None) -> Interval:
         """The confidence interval for the line's y at each `x`, as (low, high)."""
         return self._band_at(x, level, by, None)
 
-    def prediction_band(self, x: ArrayLike, level: float = 0.95, *, weights: ArrayLike = 1.0, by: Any = None) -> Interval:
+    def prediction_band(
+        self, x: ArrayLike, level: float = 0.95, *, weights: ArrayLike = 1.0, by: Any = None
+    ) -> Interval:
         """The interval for a new y at each `x`, as (low, high). Only for "y_on_x".
 
         `weights` are those of the new points, on the scale of the fit's.
@@ -100,10 +104,17 @@ class Regression(Estimates):
             t = errors.slope.statistic(slope)
             if intercept is None:
                 return HypothesisTest(plain(t), plain(t_pvalue(errors.dof, t)))
-            gap = self._column(Column.ANCHOR_Y) - slope * self._anchor_x - as_floats("intercept", intercept)
+            gap = (
+                self._column(Column.ANCHOR_Y)
+                - slope * self._anchor_x
+                - as_floats("intercept", intercept)
+            )
             gap += (self.slope - slope) * errors.waist
             f = (t**2 + (gap / errors.height_stderr) ** 2) / 2
-            return HypothesisTest(plain(f), plain(f2_pvalue(errors.dof, f)))
+            dof = errors.dof
+            if self._model.errors == "jackknife":  # a whole covariance was estimated (Hotelling)
+                f, dof = f * (dof - 1) / dof, np.where(dof > 1, dof - 1, np.nan)
+            return HypothesisTest(plain(f), plain(f2_pvalue(dof, f)))
 
     def inverse(self) -> Self:
         """The same line as x = slope·y + intercept: the fit with the two axes swapped.
@@ -115,7 +126,11 @@ class Regression(Estimates):
             records = self._swapped_records()
         level = self._column(Column.SLOPE) == 0
         tally = records[..., :1]
-        vertical = np.where(np.arange(records.shape[-1]) == 0, tally - tally % STATUS_CODES + Status.VERTICAL, np.nan)
+        vertical = np.where(
+            np.arange(records.shape[-1]) == 0,
+            tally - tally % STATUS_CODES + Status.VERTICAL,
+            np.nan,
+        )
         swapped = model._replace(
             method={"y_on_x": "x_on_y", "x_on_y": "y_on_x"}.get(model.method, model.method),
             variance_ratio=1 / model.variance_ratio,
@@ -155,7 +170,7 @@ class Regression(Estimates):
         return np.stack(np.broadcast_arrays(*columns), axis=-1)
 
     def _margins(self, level: float, noise: Any = None) -> list[Any]:
-        """The slope's margins below and above, the height's margin, the waist, and that of `noise`."""
+        """The slope's margins below and above, the height's, the waist, and `noise`'s margin."""
         errors = self._uncertainty()
         quantile = t_quantile(errors.dof, probability("level", level))
         margins = [*errors.slope.margins(quantile), quantile * errors.height_stderr, errors.waist]
@@ -168,7 +183,9 @@ class Regression(Estimates):
             margins = self._margins(level, None if new_weights is None else self.residual_std)
             if by is not None:
                 owners = self._owners(by, _columns(x, None).finish())
-                margins = [np.append(np.broadcast_to(m, self.shape), np.nan)[owners] for m in margins]
+                margins = [
+                    np.append(np.broadcast_to(m, self.shape), np.nan)[owners] for m in margins
+                ]
             elif self.shape and np.ndim(x) > 0:
                 margins = [np.asarray(m)[..., None] for m in margins]
             below, above, margin, waist, *noise = margins

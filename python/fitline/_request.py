@@ -56,7 +56,9 @@ def stored_request(like: Data, state: Array, through: ArrayLike) -> Request:
 
 def refuse_search(by: object, what: str) -> None:
     if isinstance(by, Neighbors) and by.indices is None:
-        raise ValueError(f"{what} does not work with Neighbors(k=) or Neighbors(radius=); pass indices")
+        raise ValueError(
+            f"{what} does not work with Neighbors(k=) or Neighbors(radius=); pass indices"
+        )
 
 
 def _check_stack(data: Data, by: object) -> None:
@@ -98,7 +100,9 @@ def _through_data(through: ArrayLike, data: Data, shape: tuple[int, ...]) -> Dat
     else:
         points = np.asanyarray(through)
         if points.shape[-1:] != (dims,):
-            raise ValueError(f"through must be a point of {dims} coordinates; got shape {points.shape}")
+            raise ValueError(
+                f"through must be a point of {dims} coordinates; got shape {points.shape}"
+            )
         parts = [points[..., j] for j in range(dims)]
 
     columns = []
@@ -107,7 +111,9 @@ def _through_data(through: ArrayLike, data: Data, shape: tuple[int, ...]) -> Dat
         if j == 0:
             clock.check("the x of through", column)
         if j == 0 and clock.kind:
-            column = convert_exactly("through", in_fixed_units("through", column), data.columns[0].dtype)
+            column = convert_exactly(
+                "through", in_fixed_units("through", column), data.columns[0].dtype
+            )
         if not np.isfinite(column).all() or (mask is not None and mask.any()):
             raise ValueError(f"through must be finite; got {through!r}")
         columns.append(column if column.ndim == 0 else per_fit("through", column, shape))

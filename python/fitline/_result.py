@@ -12,7 +12,7 @@ from ._data import Data
 from ._labels import Groups, owners_by_key
 from ._selections import Neighbors, Rolling, Segments
 from ._status import NoMeaningError, Status, report
-from ._types import Array, Count, Floats, Real
+from ._types import Array, Count, Floats, Real, StatusCode
 
 FORMAT_VERSION = 1
 STATUS_CODES = 16  # column 0 of a record is count * STATUS_CODES + status
@@ -49,7 +49,9 @@ def figure(compute: Callable[[_Result], Any]) -> Callable[[_Result], Real]:
 
 def check_format(state: dict[str, Any]) -> None:
     if state["format"] > FORMAT_VERSION:
-        raise ValueError(f"this pickle has format {state['format']}, from a later fitline; upgrade to read it")
+        raise ValueError(
+            f"this pickle has format {state['format']}, from a later fitline; upgrade to read it"
+        )
 
 
 def frozen(array: Array) -> Array:
@@ -66,7 +68,9 @@ class Result(_core.Stored):
     _TABULATED: ClassVar[tuple[str, ...]]  # by to_dict
 
     def __init__(self) -> None:
-        raise TypeError(f"a {type(self).__name__} is the result of a fit, and cannot be built directly")
+        raise TypeError(
+            f"a {type(self).__name__} is the result of a fit, and cannot be built directly"
+        )
 
     @classmethod
     def _of(cls, records: Floats, keys: Any = None) -> Self:
@@ -84,7 +88,7 @@ class Result(_core.Stored):
     @property
     def shape(self) -> tuple[int, ...]:
         """The shape of the fits: () for one."""
-        return self._records.shape[:-1]
+        return tuple(self._records.shape[:-1])
 
     @property
     def keys(self) -> Any:
@@ -99,7 +103,7 @@ class Result(_core.Stored):
         return self._records[..., 0].astype(np.int64) // STATUS_CODES
 
     @property
-    def status(self) -> Status | Any:
+    def status(self) -> StatusCode:
         """How the fit turned out: a `Status`, or for many fits an array of their values."""
         if self._records.ndim == 1:
             return Status(int(self._records.item(0)) % STATUS_CODES)
@@ -135,7 +139,9 @@ class Result(_core.Stored):
         """The fits at a position, a slice, a mask or a list of positions."""
         len(self)
         if isinstance(index, str):
-            raise TypeError(f"fits are indexed by position or mask, as in fits[fits.keys == {index!r}]")
+            raise TypeError(
+                f"fits are indexed by position or mask, as in fits[fits.keys == {index!r}]"
+            )
         index = index if isinstance(index, tuple) else (index,)
         index = tuple(np.asarray(i) if hasattr(i, "to_numpy") else i for i in index)
         records = self._records[(*index, slice(None))]
@@ -162,14 +168,21 @@ class Result(_core.Stored):
         if self.shape:
             counts = np.bincount(self.status.ravel())
             tally = ", ".join(f"{n} {Status(code).name}" for code, n in enumerate(counts) if n)
-            return f"<{type(self).__name__}: fits of shape {self.shape}{', ' if tally else ''}{tally}>"
+            return (
+                f"<{type(self).__name__}: fits of shape {self.shape}{', ' if tally else ''}{tally}>"
+            )
         fields = ", ".join(f"{name}={_format(getattr(self, name))}" for name in self._SHOWN)
         return f"{type(self).__name__}({fields}, count={self.count}, status={self.status.name})"
 
     def _evaluate(
-        self, query: Query, dims: int, data: Data, by: Any, ticks: tuple[float, float, float] = (1.0, 1.0, 1.0)
+        self,
+        query: Query,
+        dims: int,
+        data: Data,
+        by: Any,
+        ticks: tuple[float, float, float] = (1.0, 1.0, 1.0),
     ) -> Floats:
-        """The query's answers, with a leading shape of (*stack, rows), or (*fits, 2) for endpoints."""
+        """The answers, with a leading shape of (*stack, rows), or (*fits, 2) for endpoints."""
         owners = None
         if by is not None:
             owners = self._owners(by, data)
@@ -201,7 +214,9 @@ class Result(_core.Stored):
         if isinstance(by, Segments):
             by._plan(data)
             if len(by.offsets) - 1 != len(self):
-                raise ValueError(f"by has {len(by.offsets) - 1} segments, but there are {len(self)} fits")
+                raise ValueError(
+                    f"by has {len(by.offsets) - 1} segments, but there are {len(self)} fits"
+                )
             return Groups(by.offsets, by.offsets, None).owners(data.shape[0])
         if self._keys is None:
             raise NoMeaningError("by holds labels, but these fits were not made with labels")

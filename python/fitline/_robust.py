@@ -131,7 +131,9 @@ def fit_robust(
     """
     code = choice("loss", loss, LOSSES)
     given_scale = 0.0 if scale is None else positive("scale", scale)
-    request = _request("fit_robust", points_data(points, y, z, weights, nan_policy), by, through, workers)
+    request = _request(
+        "fit_robust", points_data(points, y, z, weights, nan_policy), by, through, workers
+    )
     vectors = None if toward is None else check_toward(toward, request)
     records, final_weights = _core.fit_robust(request, code, given_scale)
     line = _result(RobustLine, request, records, 2, final_weights, toward is not None, vectors)
@@ -185,13 +187,16 @@ def ransac(
         integer("max_trials", max_trials, 1),
     )
     seed = _seed_of(rng) if isinstance(rng, int) else _draw_seed(rng)
-    request = _request("ransac", points_data(points, y, z, weights, nan_policy), by, through, workers)
+    request = _request(
+        "ransac", points_data(points, y, z, weights, nan_policy), by, through, workers
+    )
     vectors = None if toward is None else check_toward(toward, request)
     records, inliers = _core.ransac(request, *options, seed)
     line = _result(RansacLine, request, records, 0, inliers, toward is not None, vectors)
     if not line.shape and line.status is Status.TOO_FEW and request.data.shape[0] > 2:
         raise FitError(
-            f"no consensus: too few usable points lie within threshold={threshold} of any line tried"
+            f"no consensus: too few usable points lie within threshold={threshold} "
+            "of any line tried"
         )
     return line._reported()
 
@@ -200,7 +205,9 @@ def _draw_seed(rng: Any) -> int:
     try:
         return int(np.random.default_rng(rng).integers(2**63))
     except (TypeError, ValueError):
-        raise TypeError(f"rng must be a seed of 0 or more, or a numpy.random.Generator; got {rng!r}") from None
+        raise TypeError(
+            f"rng must be a seed of 0 or more, or a numpy.random.Generator; got {rng!r}"
+        ) from None
 
 
 _seed_of = functools.lru_cache(_draw_seed)  # making a Generator costs more than a small fit
@@ -209,10 +216,13 @@ _seed_of = functools.lru_cache(_draw_seed)  # making a Generator costs more than
 def _request(name: str, data: Any, by: Any, through: ArrayLike, workers: int | None) -> Request:
     if isinstance(by, Rolling | Neighbors):
         raise ValueError(
-            f"{name} gives each row one result, so by must be labels or Segments; got {type(by).__name__}"
+            f"{name} gives each row one result, so by must be labels or Segments; "
+            f"got {type(by).__name__}"
         )
     if by is None and data.shape[-1] > MOST_INDEXED_POINTS:
-        raise ValueError(f"{name} takes at most {MOST_INDEXED_POINTS} points a fit; got {data.shape[-1]}")
+        raise ValueError(
+            f"{name} takes at most {MOST_INDEXED_POINTS} points a fit; got {data.shape[-1]}"
+        )
     return make_request(data, by, through, workers)
 
 
@@ -220,7 +230,13 @@ _Line = TypeVar("_Line", bound=_LineWithRows)
 
 
 def _result(
-    kind: type[_Line], request: Request, records: Floats, figures: int, rows: Array, turn: bool, vectors: Floats | None
+    kind: type[_Line],
+    request: Request,
+    records: Floats,
+    figures: int,
+    rows: Array,
+    turn: bool,
+    vectors: Floats | None,
 ) -> _Line:
     data, plan = request.data, request.plan
     rows = rows.reshape(data.shape)
@@ -229,6 +245,10 @@ def _result(
         orient(records[:, :width], vectors, request._replace(data=data._replace(weights=rows)))
     records = request.arrange(records)
     line = kind._of(records[..., :width], request.keys)
-    owners = None if plan.offsets is None else Groups(plan.offsets, plan.offsets, plan.rows).owners(len(rows))
+    owners = (
+        None
+        if plan.offsets is None
+        else Groups(plan.offsets, plan.offsets, plan.rows).owners(len(rows))
+    )
     line._hold(records[..., width:], rows, owners)
     return line

@@ -96,8 +96,13 @@ class Neighbors:
     __slots__ = ("at", "indices", "k", "offsets", "radius")
 
     def __init__(
-        self, k: int | None = None, *, radius: float | None = None, indices: ArrayLike = None,
-        offsets: ArrayLike = None, at: ArrayLike = None,
+        self,
+        k: int | None = None,
+        *,
+        radius: float | None = None,
+        indices: ArrayLike = None,
+        offsets: ArrayLike = None,
+        at: ArrayLike = None,
     ) -> None:
         if sum(option is not None for option in (k, radius, indices)) != 1:
             raise ValueError("Neighbors takes exactly one of k, radius and indices")
@@ -119,7 +124,11 @@ class Neighbors:
             _check_end(self.offsets, len(self.indices), "indices")
 
     def __repr__(self) -> str:
-        given = (name for name in ("k", "radius", "indices", "offsets", "at") if getattr(self, name) is not None)
+        given = (
+            name
+            for name in ("k", "radius", "indices", "offsets", "at")
+            if getattr(self, name) is not None
+        )
         return f"Neighbors({', '.join(f'{name}={getattr(self, name)!r}' for name in given)})"
 
     def _plan(self, data: Data) -> Plan:
@@ -172,7 +181,8 @@ def _checked_offsets(value: ArrayLike) -> Array:
     if (falls := np.flatnonzero(offsets[1:] < offsets[:-1])).size > 0:
         i = falls[0]
         raise ValueError(
-            f"offsets must be in order, but offsets[{i + 1}] = {offsets[i + 1]} follows {offsets[i]}"
+            f"offsets must be in order, but offsets[{i + 1}] = {offsets[i + 1]} "
+            f"follows {offsets[i]}"
         )
     offsets.flags.writeable = False
     return offsets
@@ -180,4 +190,6 @@ def _checked_offsets(value: ArrayLike) -> Array:
 
 def _check_end(offsets: Array, count: int, what: str) -> None:
     if offsets[-1] > count:
-        raise ValueError(f"offsets is out of range: it ends at {offsets[-1]}, but there are {count} {what}")
+        raise ValueError(
+            f"offsets is out of range: it ends at {offsets[-1]}, but there are {count} {what}"
+        )

@@ -20,7 +20,7 @@ def summarise(fit: Estimates, model: Model, intervals: Any, level: float) -> str
     limits = [f"{100 * level:g}% low", f"{100 * level:g}% high"]
     if fit.shape:
         return "\n".join([title, *_many(fit, intervals.slope, limits)])
-    table = [
+    table: list[list[Any]] = [
         ["", "estimate", "stderr", *limits],
         ["slope", fit.slope, fit.slope_stderr, *intervals.slope],
         ["intercept", fit.intercept, fit.intercept_stderr, *intervals.intercept],
@@ -44,6 +44,8 @@ def _many(fits: Estimates, slope_interval: Any, limits: list[str]) -> list[str]:
 
 
 def _align(rows: list[list[Any]]) -> list[str]:
-    cells = [[f"{cell:.7g}" if isinstance(cell, float) else str(cell) for cell in row] for row in rows]
+    cells = [
+        [f"{cell:.7g}" if isinstance(cell, float) else str(cell) for cell in row] for row in rows
+    ]
     width = max(len(row[0]) for row in cells)
     return [row[0].ljust(width) + "".join(cell.rjust(15) for cell in row[1:]) for row in cells]

@@ -30,7 +30,11 @@ class Clock(NamedTuple):
     def check(self, name: str, x: Array) -> None:
         """Refuse an x of another kind than the fit's."""
         if kind_of(x) != self.kind:
-            wanted = {"M": "dates (datetime64)", "m": "durations (timedelta64)", "": "plain numbers"}
+            wanted = {
+                "M": "dates (datetime64)",
+                "m": "durations (timedelta64)",
+                "": "plain numbers",
+            }
             raise TypeError(
                 f"{name} must be {wanted[self.kind]}, as the fit's x is; got {wanted[kind_of(x)]}"
             )
@@ -45,7 +49,7 @@ class Clock(NamedTuple):
     def errors_in_ticks(self, sx: Array) -> Array:
         """York's `sx`, in the stored unit of x."""
         if sx.dtype.kind == "m":
-            return to_floats(sx) * (tick_of(sx.dtype) / self.tick)
+            return np.asarray(to_floats(sx) * (tick_of(sx.dtype) / self.tick))
         if self.kind and (sx.dtype.kind == "M" or sx.any()):
             raise TypeError("with times as x, sx must be a timedelta, or 0; a number has no unit")
         return sx
@@ -71,7 +75,9 @@ def in_fixed_units(name: str, x: Array) -> Array:
         return x
     if x.dtype.kind == "M":
         return x.astype("datetime64[D]")
-    raise TypeError(f"{name} has dtype {x.dtype}, whose unit has no fixed length; convert it to days")
+    raise TypeError(
+        f"{name} has dtype {x.dtype}, whose unit has no fixed length; convert it to days"
+    )
 
 
 def clock_for(dtype: np.dtype[Any], per: Any) -> Clock:

@@ -10,9 +10,11 @@ Floats: TypeAlias = np.ndarray[Any, np.dtype[np.float64]]
 # An array, a list, a pandas or Polars object, a tensor: no protocol covers them all.
 ArrayLike: TypeAlias = Any
 
-# A number for one fit, and an array for many. `Any` spares callers a check for which.
-Real: TypeAlias = float | Any
-Count: TypeAlias = int | Any
+# A float, an int or a Status for one fit, and an array of them for many. Which it is depends on
+# the shape of the data, which a type checker cannot see, and a union would reject both uses.
+Real: TypeAlias = Any
+Count: TypeAlias = Any
+StatusCode: TypeAlias = Any
 
 NanPolicy: TypeAlias = Literal["raise", "omit", "propagate"]
 Method: TypeAlias = Literal["y_on_x", "x_on_y", "orthogonal", "deming", "reduced_major_axis"]

@@ -21,7 +21,7 @@ struct Block {
   std::array<Plane, N> high;
   std::array<Plane, N> low;  // only where `wide`
   std::array<bool, N> wide = {};
-  Plane weight;  // -0.0 marks a row that was left out for not being finite
+  Plane weight;    // -0.0 marks a row that was left out for not being finite
   Index size = 0;  // the doubles in each plane, after screening: a multiple of kLanes
 
   [[nodiscard]] bool any_wide() const { return std::ranges::find(wide, true) != wide.end(); }
@@ -40,7 +40,8 @@ struct Block {
 
   // Copies the values, unscreened.
   void fill(const Source& source, const Gather& gather) {
-    UNROLLED_FOR (int j = 0; j < N; ++j) wide[j] = gather.column(source.values[j], high[j].data(), low[j]);
+    UNROLLED_FOR (int j = 0; j < N; ++j)
+      wide[j] = gather.column(source.values[j], high[j].data(), low[j]);
   }
 
   // Calls use(reader) for one set's values, in place if it can and from a copy if not.
@@ -70,6 +71,15 @@ struct Block {
     return survey;
   }
 
+  // After the caller has written new values and weights. Rows that are not finite count as flaws.
+  Survey<N> screen_again() {
+    wide = {};
+    Screening screening{*this, true};
+    for (Index place = 0; place < size; place += kLanes)
+      screening.add(place, reader().load(place), PackMask(true));
+    return screening.survey;
+  }
+
   // Copies and screens sets side by side, each padded to `length` rows.
   Survey<N> load(const Source& source, std::span<const Rows> sets, Index length) {
     if (!fill_by_transposing(source, sets, length)) fill(source, Gather(source, sets));
@@ -91,7 +101,9 @@ struct Block {
   // The fast way to set common layouts side by side. It reads `length` rows of every set, so the
   // source must have them.
   bool fill_by_transposing(const Source& source, std::span<const Rows> sets, Index length) {
-    const auto in_reach = [&](const Rows& rows) { return rows.first >= 0 && rows.first + length <= source.rows; };
+    const auto in_reach = [&](const Rows& rows) {
+      return rows.first >= 0 && rows.first + length <= source.rows;
+    };
     if (sets.size() != kLanes || !std::ranges::all_of(sets, in_reach)) return false;
     bool done = false;
     read_directly<N>(source, sets[0], [&]<class Reader>(const Reader&) {
@@ -102,7 +114,8 @@ struct Block {
         const Column& column = source.values[j];
         std::array<const Value*, kLanes> runs;
         for (int lane = 0; lane < kLanes; ++lane) {
-          const std::byte* start = source.start(column, sets[lane].set) + sets[lane].first * column.stride;
+          const std::byte* start =
+              source.start(column, sets[lane].set) + sets[lane].first * column.stride;
           runs[lane] = reinterpret_cast<const Value*>(start);
         }
         transpose_runs<kWidth>(runs, length * kWidth, &high[j]);
@@ -115,8 +128,10 @@ struct Block {
 
   // Value i of each run goes to row i / Width of plane i % Width.
   template <int Width, class Value>
-  FITLINE_INLINE static void transpose_runs(const std::array<const Value*, kLanes>& runs, Index count, Plane* planes) {
-    const auto ahead = static_cast<std::uintptr_t>(std::max<Index>(4096, 2 * kLanes * count * sizeof(Value)));
+  FITLINE_INLINE static void transpose_runs(const std::array<const Value*, kLanes>& runs,
+                                            Index count, Plane* planes) {
+    const auto ahead =
+        static_cast<std::uintptr_t>(std::max<Index>(4096, 2 * kLanes * count * sizeof(Value)));
     for (Index next = 0; next < count; next += kLanes) {
       const auto first = static_cast<std::uint32_t>(std::min(next, count - kLanes));
       Vec<Pack, kLanes> square;

@@ -30,10 +30,12 @@ template <int D>
 Placement<D> placement_for(const Cloud<D>& cloud, const LowParts<D>& low, double largest) {
   Placement<D> placement;
   for (int j = 0; j < D; ++j) {
-    if (!low[j].empty()) placement.anchor[j] = typical(cloud.count, [&](Index i) { return cloud.plane[j][i]; });
+    if (!low[j].empty())
+      placement.anchor[j] = typical(cloud.count, [&](Index i) { return cloud.plane[j][i]; });
   }
   if (!is_plain(largest)) {
-    const double bulk = typical(cloud.count, [&](Index i) { return largest_magnitude(cloud.point(i)); });
+    const double bulk =
+        typical(cloud.count, [&](Index i) { return largest_magnitude(cloud.point(i)); });
     placement.unit = unit_for(bulk > 0 ? bulk : largest);
   }
   return placement;
@@ -59,8 +61,10 @@ void append(Cloud<D>& cloud, LowParts<D>& low, const Block<D>& block, Index firs
     low[j].resize(capacity + 1);
     copy([&](Index row) { return block.low[j][row]; }, low[j].data() + cloud.count);
   }
-  if (cloud.prior != nullptr) copy([&](Index row) { return block.weight[row]; }, cloud.prior + cloud.count);
-  copy([&](Index row) { return static_cast<std::uint32_t>(first + row); }, cloud.place + cloud.count);
+  if (cloud.prior != nullptr)
+    copy([&](Index row) { return block.weight[row]; }, cloud.prior + cloud.count);
+  copy([&](Index row) { return static_cast<std::uint32_t>(first + row); },
+       cloud.place + cloud.count);
   cloud.count += kept;
 }
 
@@ -81,7 +85,8 @@ Cloud<D>::Cloud(Index capacity, bool with_weights) {
   const Index stride = (capacity / kLanes + 2) * kLanes;
   values = std::make_unique_for_overwrite<double[]>(stride * (with_weights ? D + 2 : D) + kLanes);
   places = std::make_unique_for_overwrite<std::uint32_t[]>(stride);
-  const auto misalignment = reinterpret_cast<std::uintptr_t>(values.get()) / sizeof(double) % kLanes;
+  const auto misalignment =
+      reinterpret_cast<std::uintptr_t>(values.get()) / sizeof(double) % kLanes;
   double* start = values.get() + (kLanes - misalignment) % kLanes;
   for (int j = 0; j < D; ++j) plane[j] = start + j * stride;
   if (with_weights) {
@@ -114,7 +119,8 @@ Cloud<D> Cloud<D>::load(const Source& source, const Rows& rows, Team& team, bool
   for (Index done = 0; done < rows.count; done += kBlockRows) {
     if (done > 0) team.checkpoint();
     const Survey<D> survey = block.load(source, rows.part(done, kBlockRows));
-    append<D>(cloud, low, block, done, static_cast<Index>(xsimd::reduce_add(survey.count)), rows.count);
+    append<D>(cloud, low, block, done, static_cast<Index>(xsimd::reduce_add(survey.count)),
+              rows.count);
     cloud.flaws += xsimd::reduce_add(survey.flaws);
     largest = max(largest, xsimd::reduce_max(largest_magnitude(survey.largest)));
     heaviest = max(heaviest, xsimd::reduce_max(survey.heaviest));
@@ -124,7 +130,8 @@ Cloud<D> Cloud<D>::load(const Source& source, const Rows& rows, Team& team, bool
   const Placement<D> placement = given != nullptr ? *given : placement_for<D>(cloud, low, largest);
   cloud.placement = placement;
   for (int j = 0; j < D; ++j) {
-    if (low[j].empty() && placement.anchor[j] == 0 && placement.unit == 1 && is_plain(largest)) continue;
+    if (low[j].empty() && placement.anchor[j] == 0 && placement.unit == 1 && is_plain(largest))
+      continue;
     for (Index i = 0; i < cloud.count; ++i) {
       cloud.plane[j][i] = placement.place(j, cloud.plane[j][i], low[j].empty() ? 0 : low[j][i]);
     }

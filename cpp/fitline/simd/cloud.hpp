@@ -26,9 +26,9 @@ struct Placement {
 template <int D>
 struct Cloud {
   std::array<double*, D> plane = {};
-  double* prior = nullptr;          // the rows' weights over their mean; 0 in the padding
-  double* weight = nullptr;         // for the caller's use
-  std::uint32_t* place = nullptr;   // of each point among the set's rows
+  double* prior = nullptr;         // the rows' weights over their mean; 0 in the padding
+  double* weight = nullptr;        // for the caller's use
+  std::uint32_t* place = nullptr;  // of each point among the set's rows
   Index count = 0;
   double flaws = 0;
   double mean_weight = 1;

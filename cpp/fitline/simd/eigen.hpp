@@ -100,7 +100,8 @@ FITLINE_INLINE Isolated<V> isolate(const Vec<V, 6>& a) {
   const V det = dot(Vec<V, 3>{xx, xy, xz}, cross(Vec<V, 3>{xy, yy, yz}, Vec<V, 3>{xz, yz, zz}));
   const V p = sqrt(p2);
   const V r = abs(det) * (V(0.5) / (p2 * p2)) * p;
-  const V value = copysign(p, det) * largest_root(r);
+  const auto is_largest = det >= V(0);
+  const V value = select(is_largest, p, -p) * largest_root(r);
 
   // Each column of the adjugate of B - value I is a multiple of the eigenvector. The column with
   // the largest diagonal entry is the longest.
@@ -113,7 +114,7 @@ FITLINE_INLINE Isolated<V> isolate(const Vec<V, 6>& a) {
   const Vec<V, 3> column = select(cz[2] > max(cx[0], cy[1]), cz, select(cy[1] > cx[0], cy, cx));
   const Vec<V, 3> vector = unit_vector(select(p2 > V(0), column, Vec<V, 3>{V(1), V(0), V(0)}));
   const auto [first, second] = plane_across(vector);
-  return {vector, det >= V(0), first, second};
+  return {vector, is_largest, first, second};
 }
 
 }  // namespace fitline::FITLINE_ISA

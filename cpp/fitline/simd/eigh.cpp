@@ -32,10 +32,12 @@ FITLINE_INLINE Decomposition<V, 3> decompose_normalised(const Vec<V, 6>& a) {
   const V value = dot(apart.vector, times(apart.vector));
   const auto axes = apart.axes(plane);
   Decomposition<V, 3> result;
-  result.values = select(apart.is_largest, Vec<V, 3>{plane.smaller, plane.larger, max(value, plane.larger)},
-                         Vec<V, 3>{min(value, plane.smaller), plane.smaller, plane.larger});
+  result.values =
+      select(apart.is_largest, Vec<V, 3>{plane.smaller, plane.larger, max(value, plane.larger)},
+             Vec<V, 3>{min(value, plane.smaller), plane.smaller, plane.larger});
   for (int row = 0; row < 3; ++row) {
-    for (int column = 0; column < 3; ++column) result.vectors[row * 3 + column] = axes[2 - column][row];
+    for (int column = 0; column < 3; ++column)
+      result.vectors[row * 3 + column] = axes[2 - column][row];
   }
   return result;
 }
@@ -81,8 +83,8 @@ void eigh(const Source& matrices, Team& team, double* values, double* vectors) {
   team.run(ceil_div(total, kBlockRows), static_cast<double>(total) * 60, [&](Index task) {
     const Index end = std::min(total, (task + 1) * kBlockRows);
     for (Index done = task * kBlockRows; done < end;) {
-      const Rows rows = Rows{done / matrices.rows, 0, matrices.rows}.part(done % matrices.rows,
-                                                                          std::min(kRows, end - done));
+      const Rows rows = Rows{done / matrices.rows, 0, matrices.rows}.part(
+          done % matrices.rows, std::min(kRows, end - done));
       (dims == 2 ? decompose_rows<2> : decompose_rows<3>)(matrices, rows, values + done * dims,
                                                           vectors + done * dims * dims);
       done += rows.count;

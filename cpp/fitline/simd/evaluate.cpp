@@ -45,7 +45,8 @@ class Map {
   }
 
   template <class V>
-  [[nodiscard]] FITLINE_INLINE Vec<V, kOut> operator()(Vec<V, kIn> d, const Vec<V, kIn>& low) const {
+  [[nodiscard]] FITLINE_INLINE Vec<V, kOut> operator()(Vec<V, kIn> d,
+                                                       const Vec<V, kIn>& low) const {
     if constexpr (Q == Query::at) {
       return at(d[0]);
     } else {
@@ -106,19 +107,22 @@ class Evaluator {
   void run() {
     const Index rows = source_.rows;
     const Index total = source_.sets() * rows;
-    if constexpr (Q == Query::endpoints) extents_.resize(e_.owners != nullptr ? e_.fits : source_.sets());
+    if constexpr (Q == Query::endpoints)
+      extents_.resize(e_.owners != nullptr ? e_.fits : source_.sets());
     // Rows of one group may fall to any task, so their extents are found on one thread.
     const bool shareable = Q != Query::endpoints || e_.owners == nullptr;
     constexpr Index kTaskRows = 16 * kBlockRows;
-    team_.run(ceil_div(total, kTaskRows), shareable ? 4.0 * static_cast<double>(total) : 0, [&](Index task) {
-      const Index end = std::min(total, (task + 1) * kTaskRows);
-      Index done = task * kTaskRows;
-      for (Index set = done / rows; done < end; set += done == (set + 1) * rows ? 1 : 0) {
-        const Rows part = Rows{set, 0, rows}.part(done - set * rows, std::min(kBlockRows, end - done));
-        evaluate_block(part, done);
-        done += part.count;
-      }
-    });
+    team_.run(ceil_div(total, kTaskRows), shareable ? 4.0 * static_cast<double>(total) : 0,
+              [&](Index task) {
+                const Index end = std::min(total, (task + 1) * kTaskRows);
+                Index done = task * kTaskRows;
+                for (Index set = done / rows; done < end; set += done == (set + 1) * rows ? 1 : 0) {
+                  const Rows part =
+                      Rows{set, 0, rows}.part(done - set * rows, std::min(kBlockRows, end - done));
+                  evaluate_block(part, done);
+                  done += part.count;
+                }
+              });
     if constexpr (Q == Query::endpoints) store_endpoints();
   }
 
@@ -128,7 +132,8 @@ class Evaluator {
   static constexpr int kOut = Line::kOut;
 
   [[nodiscard]] FITLINE_INLINE Line line_of(Index fit) const {
-    return {e_, e_.owners != nullptr ? e_.records.data + fit * e_.records.stride : source_.start(e_.records, fit)};
+    return {e_, e_.owners != nullptr ? e_.records.data + fit * e_.records.stride
+                                     : source_.start(e_.records, fit)};
   }
 
   void evaluate_block(const Rows& rows, Index first) {
@@ -147,7 +152,8 @@ class Evaluator {
     const Gather gather(source_, rows);
     block.fill(source_, gather);
     gather.weights(block.weight);
-    for (Index i = 0; i < rows.count; ++i) block.high[0][i] = block.weight[i] > 0 ? block.high[0][i] : kNaN;
+    for (Index i = 0; i < rows.count; ++i)
+      block.high[0][i] = block.weight[i] > 0 ? block.high[0][i] : kNaN;
     use(block.reader());
   }
 
@@ -157,19 +163,22 @@ class Evaluator {
     const bool wide = block.any_wide();
     for (int j = 0; j < kIn && wide; ++j) {
       // Past the end, the last row repeats.
-      std::fill_n(&block.low[j][rows.count], kLanes, block.wide[j] ? block.low[j][rows.count - 1] : 0);
+      std::fill_n(&block.low[j][rows.count], kLanes,
+                  block.wide[j] ? block.low[j][rows.count - 1] : 0);
     }
     double* out = e_.out;
     const Index count = rows.count;
     Extent<Pack> extent;
-    for_each_pack(reader, count, [&](Index row, const Vec<Pack, kIn>& point, PackMask) __attribute__((always_inline)) {
-      const auto result = line(point, wide ? block.low_parts(row) : filled<kIn>(Pack(0.0)));
-      if constexpr (Q == Query::endpoints) {
-        extent.add(result[0]);
-      } else {
-        store_interleaved(result, out + (first + row) * kOut, count - row);
-      }
-    });
+    for_each_pack(
+        reader, count,
+        [&](Index row, const Vec<Pack, kIn>& point, PackMask) __attribute__((always_inline)) {
+          const auto result = line(point, wide ? block.low_parts(row) : filled<kIn>(Pack(0.0)));
+          if constexpr (Q == Query::endpoints) {
+            extent.add(result[0]);
+          } else {
+            store_interleaved(result, out + (first + row) * kOut, count - row);
+          }
+        });
     if constexpr (Q == Query::endpoints) {
       std::unique_lock lock(mutex_, std::defer_lock);
       if (count < source_.rows) lock.lock();
@@ -226,14 +235,22 @@ void run(const Evaluation& e, Team& team) {
 void evaluate(const Evaluation& evaluation, Team& team) {
   using enum Query;
   switch (evaluation.query) {
-    case distance: return run<distance>(evaluation, team);
-    case coordinate: return run<coordinate>(evaluation, team);
-    case project: return run<project>(evaluation, team);
-    case at: return run<at>(evaluation, team);
-    case endpoints: return run<endpoints>(evaluation, team);
-    case offset: return run<offset>(evaluation, team);
-    case predict: return run<predict>(evaluation, team);
-    case residual: return run<residual>(evaluation, team);
+    case distance:
+      return run<distance>(evaluation, team);
+    case coordinate:
+      return run<coordinate>(evaluation, team);
+    case project:
+      return run<project>(evaluation, team);
+    case at:
+      return run<at>(evaluation, team);
+    case endpoints:
+      return run<endpoints>(evaluation, team);
+    case offset:
+      return run<offset>(evaluation, team);
+    case predict:
+      return run<predict>(evaluation, team);
+    case residual:
+      return run<residual>(evaluation, team);
   }
 }
 

@@ -20,7 +20,8 @@ struct Sums {
   FITLINE_INLINE void add(const Vec<V, D>& v, const Vec<V, D>& weighted) {
     UNROLLED_FOR (int j = 0; j < D; ++j) {
       first[j] += weighted[j];
-      UNROLLED_FOR (int k = 0; k <= j; ++k) second[lower(j, k)] = mul_add(weighted[j], v[k], second[lower(j, k)]);
+      UNROLLED_FOR (int k = 0; k <= j; ++k)
+        second[lower(j, k)] = mul_add(weighted[j], v[k], second[lower(j, k)]);
     }
   }
 
@@ -50,7 +51,8 @@ struct Frame {
   // L⁻¹ times a point's offset from the centre.
   [[nodiscard]] FITLINE_INLINE Vec<Pack, D> sheared(Vec<Pack, D> offset) const {
     UNROLLED_FOR (int j = 1; j < D; ++j) {
-      UNROLLED_FOR (int k = 0; k < j; ++k) offset[j] = mul_sub(shear[below(j, k)], offset[k], offset[j]);
+      UNROLLED_FOR (int k = 0; k < j; ++k)
+        offset[j] = mul_sub(shear[below(j, k)], offset[k], offset[j]);
     }
     return offset;
   }
@@ -64,7 +66,9 @@ struct EvenPoints {
   Reader reader;
   Index count;
 
-  [[nodiscard]] FITLINE_INLINE EvenPoints<Reader, false> without_low() const { return {reader, count}; }
+  [[nodiscard]] FITLINE_INLINE EvenPoints<Reader, false> without_low() const {
+    return {reader, count};
+  }
 
   FITLINE_INLINE void add(Sums<Pack, kDims>& sums, const Frame<kDims>& frame, Index row) const {
     reader.prefetch(row);
@@ -72,7 +76,8 @@ struct EvenPoints {
     sums.add(v, v);
   }
 
-  FITLINE_INLINE void add_tail(Sums<Pack, kDims>& sums, const Frame<kDims>& frame, Index row) const {
+  FITLINE_INLINE void add_tail(Sums<Pack, kDims>& sums, const Frame<kDims>& frame,
+                               Index row) const {
     const auto v = select(first_lanes(count - row), place(frame, load_tail(reader, row, count)),
                           filled<kDims>(Pack(0.0)));
     sums.add(v, v);
@@ -100,7 +105,8 @@ struct WeightedPoints {
   FITLINE_INLINE void add(Sums<Pack, D>& sums, const Frame<D>& frame, Index row) const {
     Vec<Pack, D> offset = reader.load(row);
     UNROLLED_FOR (int j = 0; j < D; ++j) {
-      const Pack shift = low[j] != nullptr ? frame.centre_low[j] - load_pack(low[j] + row) : frame.centre_low[j];
+      const Pack shift =
+          low[j] != nullptr ? frame.centre_low[j] - load_pack(low[j] + row) : frame.centre_low[j];
       offset[j] = (offset[j] - frame.centre[j]) - shift;
     }
     const Vec<Pack, D> v = frame.sheared(offset);
@@ -145,7 +151,8 @@ FITLINE_INLINE Mask<V> refine(Scatter<V, D>& s, const Sums<V, D>& sums) {
     V step = mean[j];
     UNROLLED_FOR (int k = 0; k < j; ++k) step = mul_add(frame[below(j, k)], mean[k], step);
     advance(s.centre[j], s.centre_low[j], step);
-    UNROLLED_FOR (int k = 0; k <= j; ++k) gram[lower(j, k)] = mul_sub(sums.first[j], mean[k], gram[lower(j, k)]);
+    UNROLLED_FOR (int k = 0; k <= j; ++k)
+      gram[lower(j, k)] = mul_sub(sums.first[j], mean[k], gram[lower(j, k)]);
   }
 
   Mask<V> poor(false);
@@ -166,9 +173,11 @@ FITLINE_INLINE Mask<V> refine(Scatter<V, D>& s, const Sums<V, D>& sums) {
     UNROLLED_FOR (int j = k + 1; j < D; ++j) {
       slope[j] = gram[lower(j, k)] * inverse_pivot;
       V change = slope[j];
-      UNROLLED_FOR (int i = k + 1; i < j; ++i) change = mul_add(frame[below(j, i)], slope[i], change);
+      UNROLLED_FOR (int i = k + 1; i < j; ++i)
+        change = mul_add(frame[below(j, i)], slope[i], change);
       s.shear[below(j, k)] = select(live, frame[below(j, k)] + change, V(0));
-      UNROLLED_FOR (int i = k + 1; i <= j; ++i) gram[lower(j, i)] = mul_sub(slope[j], gram[lower(i, k)], gram[lower(j, i)]);
+      UNROLLED_FOR (int i = k + 1; i <= j; ++i)
+        gram[lower(j, i)] = mul_sub(slope[j], gram[lower(i, k)], gram[lower(j, i)]);
     }
 
     if (D == 3 && k == 1) {
@@ -184,7 +193,8 @@ FITLINE_INLINE Mask<V> refine(Scatter<V, D>& s, const Sums<V, D>& sums) {
     UNROLLED_FOR (int i = 0; i < k; ++i) {
       terms = mul_add(frame[below(k, i)] * sums.second[lower(i, i)], frame[below(k, i)], terms);
     }
-    poor = poor || terms > V(4) * squares || raw > mul_add(V(4096), s.pivot[k], V(kEpsilon / 8) * squares);
+    poor = poor || terms > V(4) * squares ||
+           raw > mul_add(V(256), s.pivot[k], V(kEpsilon / 8) * squares);
   }
   return poor;
 }
@@ -194,7 +204,8 @@ inline constexpr int kMostRounds = 12;
 
 // Sums the packs at rows first, first + step, ... across the lanes: all rows for a step of kLanes.
 template <class Points, int D = Points::kDims>
-FITLINE_INLINE Sums<double, D> sum_rows(const Points& points, const Scatter<double, D>& s, Index first, Index step) {
+FITLINE_INLINE Sums<double, D> sum_rows(const Points& points, const Scatter<double, D>& s,
+                                        Index first, Index step) {
   const Frame<D> frame(s);
   Sums<Pack, D> packs = sum_packs(points, frame, first, step);
   double weight = 0;

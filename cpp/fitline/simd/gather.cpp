@@ -32,7 +32,8 @@ void Gather::plan(std::span<const Rows> sets) {
 FITLINE_INLINE void Gather::prefetch(const Run& run) const {
   for (const Column& column : std::span(source_.values.data(), source_.width)) {
     const std::byte* start = source_.start(column, run.set);
-    for (Index i = 0; i < run.count; ++i) __builtin_prefetch(start + run.rows[i] * column.stride, 0, 2);
+    for (Index i = 0; i < run.count; ++i)
+      __builtin_prefetch(start + run.rows[i] * column.stride, 0, 2);
   }
 }
 
@@ -53,7 +54,8 @@ FITLINE_INLINE void Gather::copy(const Column& column, const Store& store) const
     }
     start += run.first * stride;
     if (side_by_side_) {
-      for (Index i = 0; i < run.count; ++i) store(run.place + i * kLanes, decode(start + i * stride));
+      for (Index i = 0; i < run.count; ++i)
+        store(run.place + i * kLanes, decode(start + i * stride));
     } else if (stride == Decode::kSize) {
       for (Index i = 0; i < run.count; ++i) store(i, decode(start + i * Decode::kSize));
     } else {

@@ -51,13 +51,14 @@ bool KdTree<D>::split(std::uint32_t id) {
   Vec<Pack, D> low = filled<D>(Pack(kInfinity));
   Vec<Pack, D> high = filled<D>(Pack(-kInfinity));
   Vec<Pack, D> sum = filled<D>(Pack(0.0));
-  for_each_pack(cloud_.reader(node.first), node.count, [&](Index, const Vec<Pack, D>& point, PackMask present) {
-    for (int j = 0; j < D; ++j) {
-      low[j] = min(low[j], point[j]);
-      high[j] = max(high[j], point[j]);
-      sum[j] += select(present, point[j], 0.0);
-    }
-  });
+  for_each_pack(cloud_.reader(node.first), node.count,
+                [&](Index, const Vec<Pack, D>& point, PackMask present) {
+                  for (int j = 0; j < D; ++j) {
+                    low[j] = min(low[j], point[j]);
+                    high[j] = max(high[j], point[j]);
+                    sum[j] += select(present, point[j], 0.0);
+                  }
+                });
   Box<double, D>& box = node.box;
   int axis = 0;
   for (int j = 0; j < D; ++j) {

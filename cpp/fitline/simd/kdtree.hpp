@@ -15,7 +15,8 @@ struct Box {
   Vec<V, D> high;
 
   // To the nearest point of the box from..to.
-  [[nodiscard]] FITLINE_INLINE V nearest2(const Vec<double, D>& from, const Vec<double, D>& to) const {
+  [[nodiscard]] FITLINE_INLINE V nearest2(const Vec<double, D>& from,
+                                          const Vec<double, D>& to) const {
     V sum(0);
     UNROLLED_FOR (int j = 0; j < D; ++j) {
       const V gap = max(max(low[j] - V(to[j]), V(from[j]) - high[j]), V(0));

@@ -27,7 +27,9 @@ using Mask = decltype(V() < V());
 
 // One spelling for both lane types.
 FITLINE_INLINE double select(bool mask, double yes, double no) { return mask ? yes : no; }
-FITLINE_INLINE Pack select(PackMask mask, Pack yes, Pack no) { return xsimd::select(mask, yes, no); }
+FITLINE_INLINE Pack select(PackMask mask, Pack yes, Pack no) {
+  return xsimd::select(mask, yes, no);
+}
 FITLINE_INLINE bool any(bool mask) { return mask; }
 FITLINE_INLINE bool all(bool mask) { return mask; }
 FITLINE_INLINE double min(double a, double b) { return a < b ? a : b; }
@@ -51,7 +53,9 @@ FITLINE_INLINE double mul_sub(double a, double b, double c) { return mul_add(-a,
 FITLINE_INLINE std::uint64_t to_bits(double x) { return std::bit_cast<std::uint64_t>(x); }
 FITLINE_INLINE double from_bits(std::uint64_t x) { return std::bit_cast<double>(x); }
 FITLINE_INLINE auto to_bits(Pack x) { return xsimd::bitwise_cast<std::uint64_t>(x); }
-FITLINE_INLINE Pack from_bits(xsimd::batch<std::uint64_t> x) { return xsimd::bitwise_cast<double>(x); }
+FITLINE_INLINE Pack from_bits(xsimd::batch<std::uint64_t> x) {
+  return xsimd::bitwise_cast<double>(x);
+}
 
 // The power of two at or below x >= 0, kept where its inverse is a normal number too.
 template <class V>
@@ -81,7 +85,8 @@ FITLINE_INLINE Pack in_register(Pack pack) {
 
 // Asks for memory that a pass will reach soon. The address is never read, so it may lie anywhere.
 FITLINE_INLINE void prefetch_ahead(const void* address, std::uintptr_t bytes = 4096) {
-  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(address) + bytes));
+  __builtin_prefetch(
+      reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(address) + bytes));
 }
 
 // The pack whose lane i is value(i).
@@ -175,7 +180,8 @@ FITLINE_INLINE V largest_magnitude(const std::array<V, N>& values) {
 template <class V, std::size_t N>
 FITLINE_INLINE V normalise(std::array<V, N>& values) {
   const V largest = largest_magnitude(values);
-  if (all(largest > V(0x1p-64) && largest < V(0x1p64))) [[likely]] return V(1);
+  if (all(largest > V(0x1p-64) && largest < V(0x1p64))) [[likely]]
+    return V(1);
   const V unit = binade(largest);
   const V factor = invert_binade(unit);
   UNROLLED_FOR (std::size_t j = 0; j < N; ++j) values[j] *= factor;

@@ -15,12 +15,14 @@ class LeastDistance {
     bool converged;
   };
 
-  Outcome solve(const Cloud<D>& jury) {
+  Outcome solve(const Cloud<D>& jury, Index all_pairs_points) {
     // The sum is not convex, so the start is the best of many lines. In the plane, some line
     // through two of the points is optimal, and trying all pairs settles the matter.
-    const Index budget = D == 2 && set_.cloud.count <= kAllPairsPoints ? kAllPairsPoints * kAllPairsPoints : 64;
+    const Index budget =
+        D == 2 && set_.cloud.count <= all_pairs_points ? all_pairs_points * all_pairs_points : 64;
     least_ = cost(jury, best_);
-    const bool tried_all = try_pairs(set_, budget, [&](const TrialLine<D>& line) { offer(jury, line); });
+    const bool tried_all =
+        try_pairs(set_, budget, [&](const TrialLine<D>& line) { offer(jury, line); });
     least_ = cost(set_.cloud, best_);
     bool converged = D == 2 && tried_all;
     if (!converged) converged = iterate();
@@ -28,8 +30,6 @@ class LeastDistance {
   }
 
  private:
-  static constexpr Index kAllPairsPoints = 64;
-
   [[nodiscard]] double cost(const Cloud<D>& points, const TrialLine<D>& line) const {
     return set_.template sum<1>(points, line, [](auto& sums, Offsets at, Pack prior) {
       sums[0] += sqrt(at.distance2 * prior);
@@ -47,10 +47,13 @@ class LeastDistance {
   // Weiszfeld's weights, 1 / residual, level below `rounding` times the mean residual.
   Scatter<double, D> step(const TrialLine<D>& line, double rounding) {
     const double level = rounding * least_ / static_cast<double>(set_.cloud.count);
-    return set_.reweigh(line, [&](Pack distance2, Pack prior) {
-      const Pack residual = sqrt(distance2 * prior);
-      return select(residual > level, level / residual, Pack(1.0));
-    }).scatter;
+    return set_
+        .reweigh(line,
+                 [&](Pack distance2, Pack prior) {
+                   const Pack residual = sqrt(distance2 * prior);
+                   return select(residual > level, level / residual, Pack(1.0));
+                 })
+        .scatter;
   }
 
   // A point on the line holds Weiszfeld's iteration there, so the loss starts rounded and sharpens.
@@ -82,7 +85,7 @@ class LeastDistance {
 
   // Moves to the best line through two of the nearest points, for as long as that is better.
   void pivot() {
-    constexpr Index kNear = 5;
+    constexpr Index kNear = 8;
     const Cloud<D>& cloud = set_.cloud;
     for (bool improved = true; improved;) {
       std::array<std::pair<double, Index>, kNear> near;

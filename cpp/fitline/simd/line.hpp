@@ -29,7 +29,8 @@ FITLINE_INLINE Shape<V, 2> shape_of_normalised(const Vec<V, 3>& r) {
 template <class V>
 FITLINE_INLINE Shape<V, 3> shape_of_normalised(const Vec<V, 6>& r) {
   const auto times = [&](const Vec<V, 3>& v) {
-    return Vec<V, 3>{dot(Vec<V, 3>{r[0], r[1], r[3]}, v), mul_add(r[2], v[1], r[4] * v[2]), r[5] * v[2]};
+    return Vec<V, 3>{dot(Vec<V, 3>{r[0], r[1], r[3]}, v), mul_add(r[2], v[1], r[4] * v[2]),
+                     r[5] * v[2]};
   };
   const Vec<V, 3> z = {r[3], r[4], r[5]};
   const Isolated<V> apart =
@@ -37,7 +38,8 @@ FITLINE_INLINE Shape<V, 3> shape_of_normalised(const Vec<V, 6>& r) {
                         mul_add(r[1], r[3], r[2] * r[4]), dot(z, z)});
   const Vec<V, 3> first = times(apart.first);
   const Vec<V, 3> second = times(apart.second);
-  const auto axes = apart.axes(eigen2(Vec<V, 3>{dot(first, first), dot(first, second), dot(second, second)}));
+  const auto axes =
+      apart.axes(eigen2(Vec<V, 3>{dot(first, first), dot(first, second), dot(second, second)}));
 
   // The first two spreads are the sides of a rectangle, and all three those of a box of volume
   // det R. Its area hardly feels an error in the axes.
@@ -64,7 +66,8 @@ FITLINE_INLINE Shape<V, D> shape_of(const Moments<V, D>& moments) {
 template <class V, std::size_t N>
 FITLINE_INLINE std::array<V, N> oriented(std::array<V, N> axis) {
   V largest = axis[0];
-  UNROLLED_FOR (std::size_t j = 1; j < N; ++j) largest = select(abs(axis[j]) > abs(largest), axis[j], largest);
+  UNROLLED_FOR (std::size_t j = 1; j < N; ++j)
+    largest = select(abs(axis[j]) > abs(largest), axis[j], largest);
   const V sign = copysign(V(1), largest);
   for (V& component : axis) component = mul_add(component, sign, V(0));  // + 0 clears a -0
   return axis;

@@ -7,6 +7,9 @@
 
 namespace fitline::FITLINE_ISA {
 
+// "l1" has its own solver. Its standard error needs a derivative, so there its corner is rounded.
+inline constexpr double kL1Bend = 0.5;
+
 FITLINE_INLINE Pack huber_weight(Pack u2, double bend) { return bend / max(sqrt(u2), Pack(bend)); }
 
 FITLINE_INLINE Pack loss_weight(Loss loss, Pack u2) {
@@ -16,15 +19,20 @@ FITLINE_INLINE Pack loss_weight(Loss loss, Pack u2) {
       const Pack room = max(1.0 - over(4.685), Pack(0.0));
       return room * room;
     }
-    case Loss::huber: return huber_weight(u2, 1.345);
-    case Loss::cauchy: return 1.0 / (1.0 + over(2.3849));
-    case Loss::l12: return 1.0 / sqrt(mul_add(u2, Pack(0.5), Pack(1.0)));
-    case Loss::fair: return 1.0 / (1.0 + sqrt(over(1.3998)));
-    case Loss::welsch: return select(over(2.9846) < 300.0, xsimd::exp(-min(over(2.9846), Pack(300.0))), 0.0);
-    case Loss::l1: break;
+    case Loss::huber:
+      return huber_weight(u2, 1.345);
+    case Loss::cauchy:
+      return 1.0 / (1.0 + over(2.3849));
+    case Loss::l12:
+      return 1.0 / sqrt(mul_add(u2, Pack(0.5), Pack(1.0)));
+    case Loss::fair:
+      return 1.0 / (1.0 + sqrt(over(1.3998)));
+    case Loss::welsch:
+      return select(over(2.9846) < 300.0, xsimd::exp(-min(over(2.9846), Pack(300.0))), 0.0);
+    case Loss::l1:
+      break;
   }
-  // The weight 1 / u has no derivative to take errors from. A sharp Huber loss has nearly its variance.
-  return huber_weight(u2, 0.5);
+  return huber_weight(u2, kL1Bend);
 }
 
 }  // namespace fitline::FITLINE_ISA

@@ -75,7 +75,8 @@ template <int D>
 }
 
 template <int D>
-[[gnu::noinline]] Moments<double, D> measure_chunk(const Source& source, const Rows& rows, Team& team) {
+[[gnu::noinline]] Moments<double, D> measure_chunk(const Source& source, const Rows& rows,
+                                                   Team& team) {
   Cascade<D> cascade;
   bool gappy = false;  // after a block with gaps, expect another
   for (Index done = 0; done < rows.count; done += kUnscreenedRows) {
@@ -101,7 +102,9 @@ Moments<double, D> measure(const Source& source, const Rows& rows, Team& team) {
   const bool direct = !source.weighted() && read_directly<D>(source, rows, [](const auto&) {});
   return fold_chunks(
       rows.count, team, direct ? 1 : 4,
-      [&](Index first, Index count) { return measure_chunk<D>(source, rows.part(first, count), team); },
+      [&](Index first, Index count) {
+        return measure_chunk<D>(source, rows.part(first, count), team);
+      },
       [](Moments<double, D>& into, const Moments<double, D>& other) { merge(into, other); });
 }
 
@@ -112,7 +115,7 @@ Moments<Pack, D> measure_lanes(const Source& source, std::span<const Rows> sets)
   Block<D> block;
   const Survey<D> survey = block.load(source, sets, longest);
   Moments<Pack, D> m = settle_in_units<Pack, D>(block, survey.heaviest, survey.heaviest_point,
-                                                 survey.largest, settle_lanes<D>);
+                                                survey.largest, settle_lanes<D>);
   m.count = survey.count;
   m.flaws = survey.flaws;
   return m;

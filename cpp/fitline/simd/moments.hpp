@@ -51,7 +51,8 @@ struct Moments : Scatter<V, D> {
     UNROLLED_FOR (int k = 0; k < D; ++k) {
       const V root = sqrt(this->pivot[k] * inverse);
       r[lower(k, k)] = root * unit[k];
-      UNROLLED_FOR (int j = k + 1; j < D; ++j) r[lower(j, k)] = root * this->shear[below(j, k)] * unit[j];
+      UNROLLED_FOR (int j = k + 1; j < D; ++j)
+        r[lower(j, k)] = root * this->shear[below(j, k)] * unit[j];
     }
     return r;
   }
@@ -119,7 +120,8 @@ void merge(Moments<V, D>& m, Moments<V, D> other) {
 
 // The moments about the point high + low in place of the centroid (the parallel axis theorem).
 template <class V, int D>
-[[gnu::noinline]] Moments<V, D> about(Moments<V, D> m, const Vec<V, D>& high, const Vec<V, D>& low) {
+[[gnu::noinline]] Moments<V, D> about(Moments<V, D> m, const Vec<V, D>& high,
+                                      const Vec<V, D>& low) {
   Moments<V, D> point = Moments<V, D>::of_point(high, low, V(1));
   point.weight_unit = m.weight_unit;
   share_units(m, point);

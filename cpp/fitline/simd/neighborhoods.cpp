@@ -27,7 +27,8 @@ class Feeder {
     const Index first = waits ? batcher.next_lane() * kLane : kLanes * kLane;
     if (first + count > std::ssize(rows_)) rows_.resize(first + count);
     std::uint32_t* rows = rows_.data() + first;
-    for (Index i = 0; i < count; ++i) rows[i] = cloud_.place[static_cast<std::int32_t>(positions[i])];
+    for (Index i = 0; i < count; ++i)
+      rows[i] = cloud_.place[static_cast<std::int32_t>(positions[i])];
     index_.data = index_over(rows_.data()).data;
     return {0, first, count, &index_};
   }
@@ -56,7 +57,9 @@ class Summaries {
     summarise(0);
   }
 
-  [[nodiscard]] const Moments<double, D>& operator[](std::uint32_t summary) const { return moments_[summary]; }
+  [[nodiscard]] const Moments<double, D>& operator[](std::uint32_t summary) const {
+    return moments_[summary];
+  }
 
  private:
   void number(std::uint32_t id) {
@@ -72,7 +75,8 @@ class Summaries {
     const auto& node = tree_.node(id);
     if (node.summary != 0 && moments_[node.summary].count > 0) return moments_[node.summary];
     Moments<double, D> m;
-    if (node.summary != 0 && (tree_.node(node.children).summary | tree_.node(node.children + 1).summary) != 0) {
+    if (node.summary != 0 &&
+        (tree_.node(node.children).summary | tree_.node(node.children + 1).summary) != 0) {
       m = summarise(node.children);
       merge(m, summarise(node.children + 1));
     } else {
@@ -111,8 +115,13 @@ class NearestFitter {
 template <int D>
 class BallFitter {
  public:
-  BallFitter(const Job& job, const Solver<D>& solver, const KdTree<D>& tree, const Summaries<D>& summaries)
-      : feeder(job, solver, tree.cloud()), job_(job), tree_(tree), summaries_(summaries), frontier_(tree) {
+  BallFitter(const Job& job, const Solver<D>& solver, const KdTree<D>& tree,
+             const Summaries<D>& summaries)
+      : feeder(job, solver, tree.cloud()),
+        job_(job),
+        tree_(tree),
+        summaries_(summaries),
+        frontier_(tree) {
     // The next number up makes the strict tests inclusive. No two points are 2^450 apart.
     const double radius = std::min(job.selection.radius / tree.cloud().placement.unit, 0x1p450);
     bound2_ = std::nextafter(radius * radius, kInfinity);
@@ -165,7 +174,9 @@ class BallFitter {
     }
   }
 
-  Rows take_rows() { return feeder.rows_at(std::span(positions_.data(), std::exchange(count_, 0))); }
+  Rows take_rows() {
+    return feeder.rows_at(std::span(positions_.data(), std::exchange(count_, 0)));
+  }
 
   void flush() {
     if (count_ > 0) parts_.add(measure<D>(job_.source, take_rows(), job_.team));
@@ -183,7 +194,8 @@ class BallFitter {
 
 // A row that is not in the cloud has no neighbours. Call this before the cloud is reordered.
 template <int D>
-void solve_absent(const Job& job, const Solver<D>& solver, const Source& source, const Cloud<D>& cloud) {
+void solve_absent(const Job& job, const Solver<D>& solver, const Source& source,
+                  const Cloud<D>& cloud) {
   if (cloud.count == source.rows) return;
   Batcher<D> batcher(job, solver);
   for (Index row = 0, next = 0; row < source.rows; ++row) {
@@ -217,11 +229,12 @@ void fit_subtree(const KdTree<D>& queries, std::uint32_t id, Fitter& fitter, Tea
 template <int D, class Hire>
 void fit_queries(const KdTree<D>& queries, Team& team, const Hire& hire) {
   const std::vector<std::uint32_t> subtrees = queries.cut(1024);
-  team.run(std::ssize(subtrees), 1000.0 * static_cast<double>(queries.cloud().count), [&](Index task) {
-    auto fitter = hire();
-    fit_subtree(queries, subtrees[task], fitter, team);
-    fitter.feeder.batcher.finish();
-  });
+  team.run(std::ssize(subtrees), 1000.0 * static_cast<double>(queries.cloud().count),
+           [&](Index task) {
+             auto fitter = hire();
+             fit_subtree(queries, subtrees[task], fitter, team);
+             fitter.feeder.batcher.finish();
+           });
 }
 
 }  // namespace

@@ -27,25 +27,31 @@ bool find_consensus(TrialSet<D>& set, const Job& job, const RansacOptions& optio
   for (; trials < options.max_trials && static_cast<double>(trials) < needed; ++trials) {
     if (trials % 64 == 63) job.team.checkpoint();
     const TrialLine<D> trial = set.draw(random);
-    const auto [inliers] = set.template sum<1>(set.cloud, trial, [&](auto& sums, Offsets at, Pack prior) {
-      sums[0] = select(at.distance2 <= limit2 && prior > 0.0, sums[0] + 1.0, sums[0]);
-    });
+    const auto [inliers] =
+        set.template sum<1>(set.cloud, trial, [&](auto& sums, Offsets at, Pack prior) {
+          sums[0] = select(at.distance2 <= limit2 && prior > 0.0, sums[0] + 1.0, sums[0]);
+        });
     if (inliers <= most) continue;
     most = inliers;
     line = trial;
-    needed = trials_needed(options.confidence, most, static_cast<double>(set.cloud.count), set.needed());
+    needed =
+        trials_needed(options.confidence, most, static_cast<double>(set.cloud.count), set.needed());
   }
 
+  const auto within = [&](Pack distance2, Pack) {
+    return select(distance2 <= limit2, Pack(1.0), Pack(0.0));
+  };
   auto scatter = Scatter<double, D>::empty();
   bool settled = false;
   for (int round = 0; line && !settled && round < kMostRefits; ++round) {
-    line->point.low = {};  // measure from the point that the result reports
-    const auto refit = set.reweigh(*line, [&](Pack distance2, Pack) {
-      return select(distance2 <= limit2, Pack(1.0), Pack(0.0));
-    });
+    const auto refit = set.reweigh(*line, within);
     scatter = refit.scatter;
     settled = refit.changed == 0;
     line = set.line_of(scatter);
+  }
+  if (line) {
+    line->point.low = {};  // the inliers are those of the line as it is reported, rounded
+    scatter.count = set.reweigh(*line, within).scatter.count;
   }
   const bool found = set.store(scatter, settled && static_cast<double>(trials) >= needed);
   if (scatter.count > set.needed()) return found;
@@ -54,7 +60,8 @@ bool find_consensus(TrialSet<D>& set, const Job& job, const RansacOptions& optio
 }
 
 template <int D>
-void fit_set(const Job& job, const RansacOptions& options, bool* inliers, Index fit, const Rows& rows) {
+void fit_set(const Job& job, const RansacOptions& options, bool* inliers, Index fit,
+             const Rows& rows) {
   TrialSet<D> set(job, fit, rows);
   if (set.has_choice() ? find_consensus(set, job, options, fit) : set.store_plain()) {
     set.export_weights(inliers, [](double weight) { return weight > 0; });

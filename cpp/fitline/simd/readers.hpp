@@ -56,7 +56,8 @@ struct Interleaved {
 
   [[nodiscard]] FITLINE_INLINE Vec<Pack, D> load(Index row) const {
     Vec<Pack, D> mixed;
-    UNROLLED_FOR (int j = 0; j < D; ++j) mixed[j] = in_register(load_pack(values + row * D + j * kLanes));
+    UNROLLED_FOR (int j = 0; j < D; ++j)
+      mixed[j] = in_register(load_pack(values + row * D + j * kLanes));
     constexpr auto kOrder = std::make_integer_sequence<int, kLanes>();
     if constexpr (D == 2) {
       return {pick<0>(mixed, kOrder), pick<1>(mixed, kOrder)};
@@ -139,7 +140,8 @@ FITLINE_INLINE bool read_directly(const Source& source, const Rows& rows, const 
     // The verdict must hold for every set of a stack.
     for (std::size_t axis = 0; axis < source.stack.size(); ++axis) {
       if (column.stack_strides[axis] % Index{alignof(T)} != 0) return false;
-      interleaved = interleaved && column.stack_strides[axis] == source.values[0].stack_strides[axis];
+      interleaved =
+          interleaved && column.stack_strides[axis] == source.values[0].stack_strides[axis];
     }
   }
   if (stride == sizeof(T)) {
@@ -156,7 +158,7 @@ FITLINE_INLINE bool read_directly(const Source& source, const Rows& rows, const 
 template <int D, class Use>
 FITLINE_INLINE bool read_directly(const Source& source, const Rows& rows, const Use& use) {
   return rows.index == nullptr && (read_directly<double, D>(source, rows, use) ||
-                         read_directly<float, D>(source, rows, use));
+                                   read_directly<float, D>(source, rows, use));
 }
 
 }  // namespace fitline::FITLINE_ISA

@@ -11,7 +11,8 @@ void regress(const Job& job, const RegressionOptions& options) {
     for_each_set(job.selection, job.team, 20,
                  [&](Index fit, const Rows& rows) { jackknife(job, options, fit, rows); });
   } else {
-    solve_selection<2>(job, RegressionSolver(job, {{}, options, job.table.columns == RegressionColumns::kBrief}));
+    solve_selection<2>(
+        job, RegressionSolver(job, {{}, options, job.table.columns == RegressionColumns::kBrief}));
   }
 }
 

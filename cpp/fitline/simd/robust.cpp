@@ -14,7 +14,9 @@ struct Standardiser {
   double inverse2;
 
   explicit Standardiser(double scale) : inverse2(1 / max(scale * scale, 0x1p-900)) {}
-  FITLINE_INLINE Pack operator()(Pack distance2, Pack prior) const { return distance2 * prior * inverse2; }
+  FITLINE_INLINE Pack operator()(Pack distance2, Pack prior) const {
+    return distance2 * prior * inverse2;
+  }
 };
 
 // How far `next` lies from `line`, squared, over the extent of the points.
@@ -33,19 +35,24 @@ double movement2(const TrialLine<D>& line, const TrialLine<D>& next) {
 }
 
 template <int D>
-typename LeastDistance<D>::Outcome iterate(TrialSet<D>& set, const RobustOptions& options, Start<D> start) {
+typename LeastDistance<D>::Outcome iterate(TrialSet<D>& set, const RobustOptions& options,
+                                           Start<D> start) {
   const Standardiser standardise(start.scale);
   const Loss loss = options.loss;
   const bool exact = start.scale == 0;
   TrialLine<D> line = start.line;
   for (int step = 1;; ++step) {
-    const auto scatter = set.reweigh(line, [&](Pack distance2, Pack prior) {
-      if (exact) return select(distance2 == 0.0, Pack(1.0), Pack(0.0));
-      return loss_weight(loss, standardise(distance2, prior));
-    }).scatter;
+    const auto scatter = set.reweigh(line,
+                                     [&](Pack distance2, Pack prior) {
+                                       if (exact)
+                                         return select(distance2 == 0.0, Pack(1.0), Pack(0.0));
+                                       return loss_weight(loss, standardise(distance2, prior));
+                                     })
+                             .scatter;
     const auto next = set.line_of(scatter);
     if (!next || exact) return {scatter, true};
-    const double tolerance = options.tolerance * min(start.scale, next->spread) + 16 * kEpsilon * next->spread;
+    const double tolerance =
+        options.tolerance * min(start.scale, next->spread) + 16 * kEpsilon * next->spread;
     const bool converged = movement2(line, *next) <= tolerance * tolerance;
     if (converged || step == kMostSteps) return {scatter, converged};
     line = *next;
@@ -54,26 +61,33 @@ typename LeastDistance<D>::Outcome iterate(TrialSet<D>& set, const RobustOptions
 
 // The standard error of the direction, toward any one side, by Huber's sandwich.
 template <int D>
-double direction_error(const TrialSet<D>& set, const TrialLine<D>& line, Loss loss, double scale, double count) {
+double direction_error(const TrialSet<D>& set, const TrialLine<D>& line, Loss loss, double scale,
+                       double count) {
   if (scale == 0) return 0;
   constexpr double kStep = 0x1p-20;
   const Standardiser standardise(scale);
   const double per_spread = 1 / line.spread;
-  const auto [meat, bread] = set.template sum<2>(set.cloud, line, [&](auto& sums, Offsets at, Pack prior) {
-    const Pack u2 = standardise(at.distance2, prior);
-    const Pack weight = loss_weight(loss, u2);
-    const Pack bend = (loss_weight(loss, u2 * (1 + 2 * kStep)) - weight) * (1 / kStep);  // u w'(u)
-    const Pack lever = at.along * per_spread;
-    const Pack pull = weight * prior * lever;
-    sums[0] += select(weight > 0.0, pull * pull * at.distance2, 0.0);
-    sums[1] += select(weight > 0.0, mul_add(bend, Pack(1.0 / (D - 1)), weight) * prior * lever * lever, 0.0);
-  });
+  const auto [meat, bread] =
+      set.template sum<2>(set.cloud, line, [&](auto& sums, Offsets at, Pack prior) {
+        const Pack u2 = standardise(at.distance2, prior);
+        const Pack weight = loss_weight(loss, u2);
+        const Pack bend =
+            (loss_weight(loss, u2 * (1 + 2 * kStep)) - weight) * (1 / kStep);  // u w'(u)
+        const Pack lever = at.along * per_spread;
+        // Only the derivative of "l1" needs smoothing.
+        const Pack pull =
+            (loss == Loss::l1 ? kL1Bend * inverse_or_zero(sqrt(u2)) : weight) * prior * lever;
+        sums[0] += select(weight > 0.0, pull * pull * at.distance2, 0.0);
+        sums[1] += select(weight > 0.0,
+                          mul_add(bend, Pack(1.0 / (D - 1)), weight) * prior * lever * lever, 0.0);
+      });
   if (!(bread > 0) || count <= set.needed()) return kNaN;
   return sqrt(meat / (D - 1) * count / (count - set.needed())) / bread * per_spread;
 }
 
 template <int D>
-void fit_set(const Job& job, const RobustOptions& options, double* weights, Index fit, const Rows& rows) {
+void fit_set(const Job& job, const RobustOptions& options, double* weights, Index fit,
+             const Rows& rows) {
   TrialSet<D> set(job, fit, rows);
   double scale = options.scale > 0 ? options.scale : kNaN;
   double error = kNaN;
@@ -88,9 +102,10 @@ void fit_set(const Job& job, const RobustOptions& options, double* weights, Inde
       start = trim(set, start);
       scale = start.scale * set.cloud.placement.unit;
     }
-    const auto [scatter, converged] = options.loss == Loss::l1
-                                          ? LeastDistance<D>(set, start.line).solve(jury)
-                                          : iterate(set, options, start);
+    const auto [scatter, converged] =
+        options.loss == Loss::l1
+            ? LeastDistance<D>(set, start.line).solve(jury, options.all_pairs_points)
+            : iterate(set, options, start);
     found = set.store(scatter, converged);
     if (weights == nullptr) return;
     if (const auto line = set.line_of(scatter)) {
@@ -101,7 +116,8 @@ void fit_set(const Job& job, const RobustOptions& options, double* weights, Inde
   }
   job.table.at(fit, job.table.columns - 2) = found ? scale : kNaN;
   job.table.at(fit, job.table.columns - 1) = found ? error : kNaN;
-  if (found && weights != nullptr) set.export_weights(weights, [&](double weight) { return weight * set.cloud.mean_weight; });
+  if (found && weights != nullptr)
+    set.export_weights(weights, [&](double weight) { return weight * set.cloud.mean_weight; });
 }
 
 }  // namespace

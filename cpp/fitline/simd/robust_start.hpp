@@ -67,7 +67,8 @@ Start<D> least_median(const TrialSet<D>& set, const Cloud<D>& jury) {
     Index on_line = 0;
     for (Index i = 0; i < jury.count; i += kLanes) {
       const Pack prior = load_pack(jury.prior + i);
-      const Pack residual2 = select(prior > 0.0, line.offsets(reader.load(i)).distance2 * prior, kInfinity);
+      const Pack residual2 =
+          select(prior > 0.0, line.offsets(reader.load(i)).distance2 * prior, kInfinity);
       nearer += count_true(residual2 < median2);
       on_line += count_true(residual2 == 0.0);
       residual2.store_aligned(residuals + i);

@@ -43,7 +43,8 @@ void solve_selection(const Job& job, const Solver<D>& solver) {
   } else if (selection.kind == nearest || selection.kind == within) {
     solve_neighborhoods(job, solver);
   } else {
-    share_fits(selection, job.team, selection.index ? 8 : 3, [&] { return Batcher<D>(job, solver); });
+    share_fits(selection, job.team, selection.index ? 8 : 3,
+               [&] { return Batcher<D>(job, solver); });
   }
 }
 

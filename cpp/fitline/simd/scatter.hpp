@@ -30,7 +30,8 @@ struct Scatter {
   // Σ w (x_j - centre_j)²
   [[nodiscard]] FITLINE_INLINE V squares(int j) const {
     V sum = pivot[j];
-    UNROLLED_FOR (int k = 0; k < j; ++k) sum = mul_add(shear[below(j, k)] * pivot[k], shear[below(j, k)], sum);
+    UNROLLED_FOR (int k = 0; k < j; ++k)
+      sum = mul_add(shear[below(j, k)] * pivot[k], shear[below(j, k)], sum);
     return sum;
   }
 };
@@ -62,7 +63,8 @@ FITLINE_INLINE void absorb(Scatter<V, D>& s, V weight, Vec<V, D> row, int first 
     UNROLLED_FOR (int j = k + 1; j < D; ++j) {
       V& slope = s.shear[below(j, k)];
       const V residual = mul_sub(slope, row[k], row[j]);
-      slope = select(small_step, mul_add(pull, residual, slope), mul_add(pull, row[j], kept * slope));
+      slope =
+          select(small_step, mul_add(pull, residual, slope), mul_add(pull, row[j], kept * slope));
       row[j] = residual;
     }
     s.pivot[k] = total;
@@ -73,7 +75,8 @@ FITLINE_INLINE void absorb(Scatter<V, D>& s, V weight, Vec<V, D> row, int first 
 
 // Adds `weight` at the point high + low (Chan, Golub and LeVeque). Counts are the caller's.
 template <class V, int D>
-FITLINE_INLINE void add_mass(Scatter<V, D>& s, V weight, const Vec<V, D>& high, const Vec<V, D>& low) {
+FITLINE_INLINE void add_mass(Scatter<V, D>& s, V weight, const Vec<V, D>& high,
+                             const Vec<V, D>& low) {
   const V total = s.weight + weight;
   const V share = min(s.weight, weight) * inverse_or_zero(total);
   // Step from the heavier centre: that step is no longer than the spread, and so is its error.
@@ -109,7 +112,8 @@ FITLINE_INLINE void zip_scatter(A& a, B& b, const Visit& visit) {
   visit(a.flaws, b.flaws);
   visit(a.weight, b.weight);
   UNROLLED_FOR (std::size_t j = 0; j < a.centre.size(); ++j) visit(a.centre[j], b.centre[j]);
-  UNROLLED_FOR (std::size_t j = 0; j < a.centre.size(); ++j) visit(a.centre_low[j], b.centre_low[j]);
+  UNROLLED_FOR (std::size_t j = 0; j < a.centre.size(); ++j)
+    visit(a.centre_low[j], b.centre_low[j]);
   UNROLLED_FOR (std::size_t j = 0; j < a.pivot.size(); ++j) visit(a.pivot[j], b.pivot[j]);
   UNROLLED_FOR (std::size_t j = 0; j < a.shear.size(); ++j) visit(a.shear[j], b.shear[j]);
 }

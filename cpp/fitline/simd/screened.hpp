@@ -19,7 +19,8 @@ void rescale(Plane& plane, Index size, V unit) {
 // settle_points(points, first frame).
 template <class V, int D, int N, class Settle>
 FITLINE_INLINE Moments<V, D> settle_in_units(Block<N>& block, V heaviest, Vec<V, D> guess,
-                                             const Vec<V, D>& largest, const Settle& settle_points) {
+                                             const Vec<V, D>& largest,
+                                             const Settle& settle_points) {
   const V weight_unit = unit_for(heaviest);
   if (any(weight_unit != V(1))) rescale(block.weight, block.size, weight_unit);
   WeightedPoints<D> points{{}, {}, block.weight.data(), block.size};

@@ -32,13 +32,15 @@ class Frontier {
 
   // Calls visit(id) for each node that may hold a point with squared distance below `bound2`.
   template <class Visit>
-  FITLINE_INLINE void for_each_near(const Vec<double, D>& query, double bound2, const Visit& visit) const {
+  FITLINE_INLINE void for_each_near(const Vec<double, D>& query, double bound2,
+                                    const Visit& visit) const {
     constexpr std::size_t kWord = 64 / kLanes;
     for (std::size_t first = 0; first < boxes_.size(); first += kWord) {
       std::uint64_t near = 0;
       for (std::size_t i = first; i < std::min(boxes_.size(), first + kWord); ++i) {
         const auto box = std::bit_cast<Box<Pack, D>>(boxes_[i]);
-        near |= std::uint64_t{(box.nearest2(query, query) < bound2).mask()} << ((i - first) * kLanes);
+        near |= std::uint64_t{(box.nearest2(query, query) < bound2).mask()}
+                << ((i - first) * kLanes);
       }
       for (; near != 0; near &= near - 1) visit(ids_[first * kLanes + std::countr_zero(near)]);
     }
@@ -95,8 +97,12 @@ template <int D>
 class NearestSearch {
  public:
   NearestSearch(const KdTree<D>& tree, Index k)
-      : tree_(tree), frontier_(tree), k_(std::min(k, tree.cloud().count)), full_(3 * k_ + 32),
-        distances_(full_ + KdTree<D>::kLeafPoints + kLanes), positions_(distances_.size()),
+      : tree_(tree),
+        frontier_(tree),
+        k_(std::min(k, tree.cloud().count)),
+        full_(3 * k_ + 32),
+        distances_(full_ + KdTree<D>::kLeafPoints + kLanes),
+        positions_(distances_.size()),
         scratch_(distances_.size()) {}
 
   void start(const Box<double, D>& queries) { frontier_.start(queries); }
@@ -155,7 +161,8 @@ class NearestSearch {
     double* distances = distances_.data();
     double* positions = positions_.data();
     Pack(kNaN).store_unaligned(distances + count_);
-    for (Index i = 0; i < count_; i += kLanes) load_pack(distances + i).store_unaligned(&scratch_[i]);
+    for (Index i = 0; i < count_; i += kLanes)
+      load_pack(distances + i).store_unaligned(&scratch_[i]);
     const double bound2 = select_rank(scratch_.data(), count_, k_ - 1);
     Index kept = 0;
     for (Index i = 0; i < count_; i += kLanes) {

@@ -96,10 +96,12 @@ class FormulaSolver final : public Solver<D> {
       return;
     }
     std::array<Vec<double, kLanes>, std::tuple_size_v<decltype(record)>> lanes;
-    UNROLLED_FOR (std::size_t column = 0; column < record.size(); ++column) lanes[column] = to_lanes(record[column]);
+    UNROLLED_FOR (std::size_t column = 0; column < record.size(); ++column)
+      lanes[column] = to_lanes(record[column]);
     for (int lane = 0; lane < places.count; ++lane) {
       double* out = &table.at(places.fit(lane), 0);
-      for (int column = 0; column < columns; ++column) out[column * table.column_stride] = lanes[column][lane];
+      for (int column = 0; column < columns; ++column)
+        out[column * table.column_stride] = lanes[column][lane];
     }
   }
 
@@ -130,11 +132,12 @@ class FormulaSolver final : public Solver<D> {
       moved = about(moments, point.high, point.low);
     }
     const V points = moments.count + V(job_.through != nullptr ? 1 : 0);
-    auto record = formula_(Problem<V, D>{job_.through != nullptr ? moved : moments, centroid, points});
+    auto record =
+        formula_(Problem<V, D>{job_.through != nullptr ? moved : moments, centroid, points});
 
     const auto flawed = moments.flaws > V(0);
-    const auto failed = flawed || points < V(2) ||
-                        moments.count < V(static_cast<double>(job_.selection.min_count));
+    const auto failed =
+        flawed || points < V(2) || moments.count < V(static_cast<double>(job_.selection.min_count));
     if (any(failed)) {
       record = select(failed, filled<std::tuple_size_v<decltype(record)>>(V(kNaN)), record);
       const V reason = select(flawed, code<V>(Status::nonfinite), code<V>(Status::too_few));

@@ -79,7 +79,8 @@ class TrialSet {
     if (job.through == nullptr) return;
     const auto given = read_point<D>(*job.through, fit);
     through_.emplace();
-    UNROLLED_FOR (int j = 0; j < D; ++j) through_->high[j] = cloud.placement.place(j, given.high[j], given.low[j]);
+    UNROLLED_FOR (int j = 0; j < D; ++j)
+      through_->high[j] = cloud.placement.place(j, given.high[j], given.low[j]);
   }
 
   Cloud<D> cloud;
@@ -120,7 +121,8 @@ class TrialSet {
 
   // The K sums that add(sums, offsets, prior) builds over `points`.
   template <int K, class Add>
-  [[nodiscard]] Vec<double, K> sum(const Cloud<D>& points, const TrialLine<D>& line, const Add& add) const {
+  [[nodiscard]] Vec<double, K> sum(const Cloud<D>& points, const TrialLine<D>& line,
+                                   const Add& add) const {
     return sum_chunks(points.padded(), job_.team, 2, [&](Index first, Index count) {
       const Planes<double, D> reader = points.reader();
       Vec<Pack, K> sums = filled<K>(Pack(0.0));
@@ -153,7 +155,8 @@ class TrialSet {
         changed += count_true(weight != load_pack(weights + i));
         weight.store_aligned(weights + i);
       }
-      Refit refit{settle(WeightedPoints<D>{reader, {}, weights, count}, frame_), static_cast<double>(changed)};
+      Refit refit{settle(WeightedPoints<D>{reader, {}, weights, count}, frame_),
+                  static_cast<double>(changed)};
       refit.scatter.count = static_cast<double>(kept);
       return refit;
     };
@@ -163,13 +166,16 @@ class TrialSet {
     };
     if (frame_.weight == 0) frame_.centre = trial.point.high;
     if (cloud.count > kBlockRows) job_.team.checkpoint();
-    const Refit refit = fold_chunks(cloud.padded(), job_.team, 4, [&](Index first, Index count) {
-      Refit part = of_block(first, std::min(count, kBlockRows));
-      for (Index done = kBlockRows; done < count; done += kBlockRows) {
-        combine(part, of_block(first + done, std::min(count - done, kBlockRows)));
-      }
-      return part;
-    }, combine);
+    const Refit refit = fold_chunks(
+        cloud.padded(), job_.team, 4,
+        [&](Index first, Index count) {
+          Refit part = of_block(first, std::min(count, kBlockRows));
+          for (Index done = kBlockRows; done < count; done += kBlockRows) {
+            combine(part, of_block(first + done, std::min(count - done, kBlockRows)));
+          }
+          return part;
+        },
+        combine);
     frame_ = refit.scatter;
     return refit;
   }
@@ -199,7 +205,8 @@ class TrialSet {
     moments.flaws = cloud.flaws;
     UNROLLED_FOR (int j = 0; j < D; ++j) {
       if (placement.anchor[j] == 0) continue;
-      advance(moments.centre[j] = placement.anchor[j] / placement.unit, moments.centre_low[j], scatter.centre[j]);
+      advance(moments.centre[j] = placement.anchor[j] / placement.unit, moments.centre_low[j],
+              scatter.centre[j]);
     }
     LineSolver<D>(job_, {}).solve(moments, fit_);
     const Status status = status_of(job_.table.at(fit_, kTally));
@@ -219,7 +226,8 @@ class TrialSet {
     out += rows_.set * job_.source.rows;
     for (Index i = 0; i < cloud.count; ++i) {
       const Index place = cloud.place[i];
-      out[rows_.index != nullptr ? row_number(job_.source, rows_, place) : rows_.first + place] = convert(cloud.weight[i]);
+      out[rows_.index != nullptr ? row_number(job_.source, rows_, place) : rows_.first + place] =
+          convert(cloud.weight[i]);
     }
   }
 

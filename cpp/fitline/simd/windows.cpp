@@ -25,11 +25,13 @@ class Middles {
     leaves_ = job.source.rows / kLongestRun;
     tree_.resize(2 * leaves_);
     constexpr Index kTaskLeaves = 256;
-    job.team.run(ceil_div(leaves_, kTaskLeaves), 3.0 * static_cast<double>(job.source.rows), [&](Index task) {
-      for (Index leaf = task * kTaskLeaves; leaf < std::min(leaves_, (task + 1) * kTaskLeaves); ++leaf) {
-        tree_[leaves_ + leaf] = direct(leaf * kLongestRun, (leaf + 1) * kLongestRun);
-      }
-    });
+    job.team.run(ceil_div(leaves_, kTaskLeaves), 3.0 * static_cast<double>(job.source.rows),
+                 [&](Index task) {
+                   for (Index leaf = task * kTaskLeaves;
+                        leaf < std::min(leaves_, (task + 1) * kTaskLeaves); ++leaf) {
+                     tree_[leaves_ + leaf] = direct(leaf * kLongestRun, (leaf + 1) * kLongestRun);
+                   }
+                 });
     for (Index node = leaves_ - 1; node > 0; --node) {
       tree_[node] = tree_[2 * node];
       merge(tree_[node], tree_[2 * node + 1]);
@@ -74,16 +76,23 @@ template <int D>
 class Sweeper {
  public:
   Sweeper(const Job& job, const Solver<D>& solver, const Middles<D>& middles, Index window)
-      : job_(job), solver_(solver), middles_(middles), window_(window),
-        run_(std::min(window, kLongestRun)), stretch_(stretch_for(window)) {}
+      : job_(job),
+        solver_(solver),
+        middles_(middles),
+        window_(window),
+        run_(std::min(window, kLongestRun)),
+        stretch_(stretch_for(window)) {}
 
   // The rows in a lane: whole runs.
-  static Index stretch_for(Index window) { return kLongestRun / std::min(window, kLongestRun) * std::min(window, kLongestRun); }
+  static Index stretch_for(Index window) {
+    return kLongestRun / std::min(window, kLongestRun) * std::min(window, kLongestRun);
+  }
 
   // Solves the windows that end in the kLanes stretches from row `first` on.
   void solve(Index first) {
     first_ = first;
-    lanes_ = static_cast<int>(std::min<Index>(kLanes, ceil_div(job_.source.rows - first, stretch_)));
+    lanes_ =
+        static_cast<int>(std::min<Index>(kLanes, ceil_div(job_.source.rows - first, stretch_)));
     std::array<Rows, kLanes> entering;
     std::array<Rows, kLanes> leaving;
     std::array<Moments<double, D>, kLanes> middles;
@@ -150,7 +159,8 @@ class Sweeper {
         State window = prefix;
         merge(window, suffixes[row - start]);
         windows[row % kLanes] = window;
-        if (row % kLanes == kLanes - 1 || row == length - 1) solve_rows(windows, row - row % kLanes);
+        if (row % kLanes == kLanes - 1 || row == length - 1)
+          solve_rows(windows, row - row % kLanes);
       }
     }
   }
@@ -161,17 +171,20 @@ class Sweeper {
     for (std::size_t field = 0; field < sizeof(State); field += sizeof(Pack)) {
       Vec<Pack, kLanes> square;
       UNROLLED_FOR (int i = 0; i < kLanes; ++i) {
-        std::memcpy(&square[i].data, reinterpret_cast<const std::byte*>(&windows[i]) + field, sizeof(Pack));
+        std::memcpy(&square[i].data, reinterpret_cast<const std::byte*>(&windows[i]) + field,
+                    sizeof(Pack));
       }
       transpose(square);
       UNROLLED_FOR (int i = 0; i < kLanes; ++i) {
-        std::memcpy(reinterpret_cast<std::byte*>(&turned_[i]) + field, &square[i].data, sizeof(Pack));
+        std::memcpy(reinterpret_cast<std::byte*>(&turned_[i]) + field, &square[i].data,
+                    sizeof(Pack));
       }
     }
     for (int lane = 0; lane < lanes_; ++lane) {
       Places places;
       places.listed[0] = first_ + lane * stretch_ + row;
-      places.count = static_cast<int>(std::min({Index{kLanes}, stretch_ - row, job_.source.rows - places.fit(0)}));
+      places.count = static_cast<int>(
+          std::min({Index{kLanes}, stretch_ - row, job_.source.rows - places.fit(0)}));
       if (places.count > 0) solver_.solve(turned_[lane], places);
     }
   }
@@ -201,7 +214,8 @@ void solve_windows(const Job& job, const Solver<D>& solver) {
   const Index task_rows = step * (64 / kLanes);
   job.team.run(ceil_div(rows, task_rows), 30.0 * static_cast<double>(rows), [&](Index task) {
     auto sweeper = Sweeper<D>(job, solver, middles, window);
-    for (Index first = task * task_rows; first < std::min(rows, (task + 1) * task_rows); first += step) {
+    for (Index first = task * task_rows; first < std::min(rows, (task + 1) * task_rows);
+         first += step) {
       sweeper.solve(first);
     }
   });

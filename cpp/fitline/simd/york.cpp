@@ -78,12 +78,13 @@ class YorkSearch {
       });
       centre_ = {centre_[0] + wu / w, centre_[1] + wv / w};
     }
-    const auto [w, wx, wxx, chi2] = points_.sum<4>(false, centre_, [&](auto& sums, const YorkPack& p) {
-      const Pack weight = p.used / p.variance(slope);
-      const Pack r = mul_sub(Pack(slope), p.u, p.v);
-      const Pack x = mul_add(weight * r, p.variance_slope(slope), p.u);
-      add_to(sums, {weight, weight * x, weight * x * x, weight * r * r});
-    });
+    const auto [w, wx, wxx, chi2] =
+        points_.sum<4>(false, centre_, [&](auto& sums, const YorkPack& p) {
+          const Pack weight = p.used / p.variance(slope);
+          const Pack r = mul_sub(Pack(slope), p.u, p.v);
+          const Pack x = mul_add(weight * r, p.variance_slope(slope), p.u);
+          add_to(sums, {weight, weight * x, weight * x * x, weight * r * r});
+        });
     const double waist = free_ ? wx / w : 0;
     return {centre_, chi2, 1 / sqrt(wxx - waist * wx), free_ ? 1 / sqrt(w) : 0, waist};
   }
@@ -97,24 +98,25 @@ class YorkSearch {
   [[nodiscard]] Interval survey(bool steep, double low, double high) const {
     const double middle = (low + high) / 2;
     const double half = (high - low) / 2;
-    const auto [w, wu, wr, wuu, wur, wrr, rough] =
-        points_.sum<7>(steep, centre_, [&](auto& sums, const YorkPack& p) {
-          // A variance is convex in t, and its root changes no faster than error_u.
-          const Pack at_low = p.variance(low);
-          const Pack at_high = p.variance(high);
-          const Pack weight = p.used / max(at_low, at_high);
-          const Pack r = mul_sub(Pack(middle), p.u, p.v);
-          const Pack change = p.error_u * (10 * half);
-          add_to(sums, {weight, weight * p.u, weight * r, weight * p.u * p.u, weight * p.u * r,
-                        weight * r * r, select(change * change > min(at_low, at_high), p.used, 0.0)});
-        });
+    const auto [w, wu, wr, wuu, wur, wrr,
+                rough] = points_.sum<7>(steep, centre_, [&](auto& sums, const YorkPack& p) {
+      // A variance is convex in t, and its root changes no faster than error_u.
+      const Pack at_low = p.variance(low);
+      const Pack at_high = p.variance(high);
+      const Pack weight = p.used / max(at_low, at_high);
+      const Pack r = mul_sub(Pack(middle), p.u, p.v);
+      const Pack change = p.error_u * (10 * half);
+      add_to(sums, {weight, weight * p.u, weight * r, weight * p.u * p.u, weight * p.u * r,
+                    weight * r * r, select(change * change > min(at_low, at_high), p.used, 0.0)});
+    });
     const double shift = free_ ? 1 / w : 0;
     const double uu = wuu - wu * wu * shift;
     const double ur = wur - wu * wr * shift;
     const double rr = wrr - wr * wr * shift;
     const double step = uu > 0 ? std::clamp(ur / uu, -half, half) : 0;
     const double rounding = 1e-13 * (wrr + half * half * wuu);
-    return {steep, low, high, rr - step * (2 * ur - step * uu) - rounding, rough == 0 || half < 0x1p-30};
+    return {steep, low, high, rr - step * (2 * ur - step * uu) - rounding,
+            rough == 0 || half < 0x1p-30};
   }
 
   Trial trial(bool steep, double t) {
@@ -151,7 +153,8 @@ class YorkSearch {
     Trial previous = -a.gradient < b.gradient ? b : a;
     Trial latest = -a.gradient < b.gradient ? a : b;
     for (int step = 0; latest.gradient != 0 && b.t - a.t > kEpsilon; ++step) {
-      double t = latest.t - latest.gradient * (latest.t - previous.t) / (latest.gradient - previous.gradient);
+      double t = latest.t -
+                 latest.gradient * (latest.t - previous.t) / (latest.gradient - previous.gradient);
       if (abs(t - latest.t) <= kEpsilon * abs(t) / 2) break;
       if (!(t > a.t && t < b.t) || step > 16) t = (a.t + b.t) / 2;
       previous = std::exchange(latest, trial(a.steep, t));
@@ -197,8 +200,10 @@ void fit_set(const Job& job, double ticks, Index fit, const Rows& rows) {
   const YorkSearch::Line line = search.describe(slope);
   const double slope_unit = points.unit(1) / points.unit(0) * ticks;
   if (free) {
-    advance(stored(Columns::kAnchorX), stored(Columns::kAnchorXLow), line.centre[0] * points.unit(0));
-    advance(stored(Columns::kAnchorY), stored(Columns::kAnchorYLow), line.centre[1] * points.unit(1));
+    advance(stored(Columns::kAnchorX), stored(Columns::kAnchorXLow),
+            line.centre[0] * points.unit(0));
+    advance(stored(Columns::kAnchorY), stored(Columns::kAnchorYLow),
+            line.centre[1] * points.unit(1));
     stored(Columns::kCentroidX) = stored(Columns::kAnchorX);
     stored(Columns::kCentroidY) = stored(Columns::kAnchorY);
   }

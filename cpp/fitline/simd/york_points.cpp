@@ -24,10 +24,10 @@ void refuse_bad_errors(const Source& source, const Rows& rows, const Block<5>& b
   for (Index i = 0; i < rows.count; ++i) {
     for (int j = 2; j < 5; ++j) {
       if (j < 4 ? block.high[j][i] >= 0 : abs(block.high[j][i]) <= 1) continue;
-      throw std::invalid_argument(
-          std::string(source.names[j]) +
-          (j < 4 ? " must not be negative, but is in " : " must lie between -1 and 1, but does not in ") +
-          describe_row(source, rows.set, row_number(source, rows, i)));
+      throw std::invalid_argument(std::string(source.names[j]) +
+                                  (j < 4 ? " must not be negative, but is in "
+                                         : " must lie between -1 and 1, but does not in ") +
+                                  describe_row(source, rows.set, row_number(source, rows, i)));
     }
   }
 }
@@ -45,7 +45,8 @@ Overview overview_of_block(const Source& source, const Rows& rows) {
     }
   }
   if (any(bad)) refuse_bad_errors(source, rows, block);
-  return {measure_screened<2>(block, survey), {xsimd::reduce_min(least[0]), xsimd::reduce_min(least[1])}};
+  return {measure_screened<2>(block, survey),
+          {xsimd::reduce_min(least[0]), xsimd::reduce_min(least[1])}};
 }
 
 }  // namespace
@@ -60,7 +61,8 @@ YorkPoints::YorkPoints(const Source& source, const Rows& rows, Team& team)
     }
     return overview;
   };
-  const Overview overview = fold_chunks(rows.count, team, 10, of_chunk, std::mem_fn(&Overview::add));
+  const Overview overview =
+      fold_chunks(rows.count, team, 10, of_chunk, std::mem_fn(&Overview::add));
   moments_ = overview.moments;
   least_error_ = overview.least_error;
 }
@@ -76,7 +78,8 @@ void YorkPoints::place(const Moments<double, 2>& about) {
     least = min(least, least_error_[j] / unit_[j]);
   }
   if (min(least_error_[0], least_error_[1]) == kInfinity) {
-    throw std::invalid_argument("sx and sy are zero in every row of a fit; use regress for points without errors");
+    throw std::invalid_argument(
+        "sx and sy are zero in every row of a fit; use regress for points without errors");
   }
   error_unit_ = binade(least);
 

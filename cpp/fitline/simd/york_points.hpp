@@ -23,7 +23,8 @@ struct YorkPack {
   [[nodiscard]] FITLINE_INLINE Pack variance(double t) const {
     const Pack tilted = error_u * t;
     const Pack shared = mul_sub(rho, tilted, error_v);
-    const Pack own = mul_add(tilted * tilted, (1.0 - rho) * (1.0 + rho), Pack(kLeastVariance * (1 + t * t)));
+    const Pack own =
+        mul_add(tilted * tilted, (1.0 - rho) * (1.0 + rho), Pack(kLeastVariance * (1 + t * t)));
     return mul_add(shared, shared, own);
   }
 
@@ -86,7 +87,7 @@ class YorkPoints {
   Vec<double, 2> least_error_;  // that is not zero
   SplitPoint<double, 2> origin_ = {};
   Vec<double, 2> unit_ = {};
-  double error_unit_ = 1;  // errors are in units of unit_[j] * error_unit_
+  double error_unit_ = 1;              // errors are in units of unit_[j] * error_unit_
   std::unique_ptr<Block<5>[]> cache_;  // the prepared blocks, if they are few
 };
 

@@ -28,7 +28,12 @@ _TOLERANCE = 1e-4
 
 
 def fitLine(
-    points: ArrayLike, distType: int, param: float, reps: float, aeps: float, line: Array | None = None
+    points: ArrayLike,
+    distType: int,
+    param: float,
+    reps: float,
+    aeps: float,
+    line: Array | None = None,
 ) -> Array:
     """Fit a line as `cv2.fitLine` does, and return the column (vx, vy[, vz], x0, y0[, z0]).
 
@@ -47,12 +52,14 @@ def fitLine(
         fit(_as_rows(points))  # raises with the reason, if the points are at fault
         raise FitError(f"too few points lie within reach of any line for param={param}")
     if line is not None and line.dtype == result.dtype and line.size == result.size:
-        line.flat = result.ravel()
+        line[...] = result.reshape(line.shape)
         return line
     return result
 
 
-def _robust_options(dist_type: int, param: float, reps: float, aeps: float) -> tuple[int, float, float]:
+def _robust_options(
+    dist_type: int, param: float, reps: float, aeps: float
+) -> tuple[int, float, float]:
     if dist_type not in _LOSSES:
         raise ValueError(
             "distType must be DIST_L2, DIST_L1, DIST_L12, DIST_FAIR, DIST_WELSCH or DIST_HUBER; "
@@ -67,6 +74,9 @@ def _as_rows(points: ArrayLike) -> Array:
     array, mask = as_array("points", points)
     is_vector = array.ndim == 2 or (array.ndim == 3 and 1 in array.shape[:2])
     if not is_vector or array.shape[-1] not in (2, 3):
-        raise ValueError(f"points must have shape (n, d), (n, 1, d) or (1, n, d), with d 2 or 3; got {array.shape}")
+        raise ValueError(
+            f"points must have shape (n, d), (n, 1, d) or (1, n, d), with d 2 or 3; "
+            f"got {array.shape}"
+        )
     rows = array.reshape(-1, array.shape[-1])
     return rows if mask is None else rows[~mask.reshape(rows.shape).any(axis=1)]

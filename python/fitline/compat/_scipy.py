@@ -31,7 +31,7 @@ class LinregressResult(_Five):
         self.intercept_stderr = intercept_stderr
         return self
 
-    def _asdict(self) -> dict[str, Any]:  # type: ignore[misc]
+    def _asdict(self) -> dict[str, Any]:
         return super()._asdict() | {"intercept_stderr": self.intercept_stderr}
 
     def __repr__(self) -> str:
@@ -58,10 +58,12 @@ def linregress(
         shape = np.broadcast_shapes(x.shape, y.shape)
         x, y = _rows_last(x, shape, axes), _rows_last(y, shape, axes)
 
-    # As a stack of one, a failed fit is a status. A single row gets a masked twin to be a set.
+    # As a stack of one, a failed fit is a status. A single row gets a twin of weight 0.
+    weights = None
     if x.shape[-1] == 1:
-        x, y = (np.ma.concatenate([a, np.ma.masked_all_like(a)], axis=-1) for a in (x, y))
-    fit = regress(x[None], y[None], nan_policy=nan_policy)[0]
+        x, y = x.repeat(2, axis=-1), y.repeat(2, axis=-1)
+        weights = [1, 0]
+    fit = regress(x[None], y[None], weights=weights, nan_policy=nan_policy)[0]
     status = np.asarray(fit.status)
     if status.any():
         _report(status)
@@ -87,4 +89,8 @@ def _report(status: Any) -> None:
     if ((status == Status.VERTICAL) | (status == Status.COINCIDENT)).any():
         raise FitError("Cannot calculate a linear regression where x is constant")
     if (status == Status.TOO_FEW).any():
-        warnings.warn("a sample has fewer than 2 points, and its results are NaN", RuntimeWarning, stacklevel=3)
+        warnings.warn(
+            "a sample has fewer than 2 points, and its results are NaN",
+            RuntimeWarning,
+            stacklevel=3,
+        )

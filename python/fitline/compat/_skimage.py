@@ -35,10 +35,10 @@ class LineModelND:
             raise TypeError("LineModelND needs both origin and direction, or neither")
         self.origin: Any = None if origin is None else np.array(origin)
         self.direction: Any = None if direction is None else np.array(direction)
-        if origin is not None and self.origin.shape != self.direction.shape:
+        if np.shape(origin) != np.shape(direction):
             raise ValueError(
-                f"origin and direction must have the same length; got shapes {self.origin.shape} "
-                f"and {self.direction.shape}"
+                f"origin and direction must have the same length; got shapes {np.shape(origin)} "
+                f"and {np.shape(direction)}"
             )
 
     @property
@@ -74,7 +74,9 @@ class LineModelND:
         """The places on the line whose coordinate along `axis` is x."""
         origin, direction = self._line(params)
         if direction[axis] == 0:
-            raise ValueError(f"the line does not move along axis {axis}: it is parallel to its planes")
+            raise ValueError(
+                f"the line does not move along axis {axis}: it is parallel to its planes"
+            )
         line = Line._along(origin.tolist(), direction.tolist())
         return line.at((as_floats("x", x) - origin[axis]) / line.direction[axis])
 
@@ -98,8 +100,14 @@ class LineModelND:
         if origin is None:
             raise ValueError("this model has no line yet; use from_estimate")
         origin, direction = np.asarray(origin), np.asarray(direction)
-        if origin.shape not in ((2,), (3,)) or direction.shape != origin.shape or not any(direction.tolist()):
-            raise ValueError(f"the line must be 2D or 3D, with a direction that is not zero; got {direction}")
+        if (
+            origin.shape not in ((2,), (3,))
+            or direction.shape != origin.shape
+            or not any(direction.tolist())
+        ):
+            raise ValueError(
+                f"the line must be 2D or 3D, with a direction that is not zero; got {direction}"
+            )
         return origin, direction
 
 

@@ -10,11 +10,13 @@ from .._status import FitError
 from .._types import ArrayLike
 
 
-def best_fit(points: ArrayLike, tol: float | None = None, return_error: bool = False, **kwargs: Any) -> Any:
+def best_fit(
+    points: ArrayLike, tol: float | None = None, return_error: bool = False, **kwargs: Any
+) -> Any:
     """The scikit-spatial Line nearest to 2D or 3D points.
 
     With `return_error`, also the sum of the squared distances. Points whose largest singular value
-    is at most `tol` are refused. The options of `numpy.linalg.svd` are accepted, and have no effect.
+    is at most `tol` are refused. The options of `numpy.linalg.svd` are accepted and ignored.
     """
     from skspatial.objects import Line
 

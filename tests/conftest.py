@@ -1,0 +1,46 @@
+import json
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import settings
+
+os.environ.setdefault("MPLBACKEND", "agg")
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, max_examples=150
+)
+settings.load_profile("seeded")
+
+
+class Reference:
+    """Outside data with published answers, which the project may not redistribute."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        self.expected = json.loads((folder / "expected.json").read_text())
+
+    def table(self, name):
+        return np.genfromtxt(
+            self.folder / name, delimiter=",", names=True, dtype=None, encoding="utf-8"
+        )
+
+    def case(self, name):
+        """The case's data, and its published figures as text."""
+        entry = self.expected[name]
+        return self.table(entry["file"]), entry.get("published")
+
+
+@pytest.fixture(scope="session")
+def reference():
+    folder = os.environ.get("FITLINE_REFERENCE_DATA")
+    if not folder:
+        pytest.skip("FITLINE_REFERENCE_DATA does not name the folder of reference data")
+    return Reference(Path(folder))
+
+
+@pytest.fixture(scope="session")
+def lidar(reference):
+    import laspy
+
+    return laspy.read(reference.folder / "lidar" / "ahn4_powerline.laz")

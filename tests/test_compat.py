@@ -1,0 +1,215 @@
+"""Each adapter, beside the call that it replaces."""
+
+import inspect
+import pickle
+
+import cv2
+import numpy as np
+import pytest
+import scipy.stats
+import skimage.measure
+import skspatial.objects
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.stats.tests import test_stats as scipy_tests
+
+from clouds import angle, cloud
+from fitline import compat
+
+# OpenCV's default C and loss for each distance type.
+LOSSES = {
+    "DIST_L2": (1, lambda r, c: r**2),
+    "DIST_L1": (1, lambda r, c: r),
+    "DIST_L12": (1, lambda r, c: np.sqrt(1 + r**2 / 2) - 1),
+    "DIST_FAIR": (1.3998, lambda r, c: r / c - np.log1p(r / c)),
+    "DIST_WELSCH": (2.9846, lambda r, c: 1 - np.exp(-((r / c) ** 2))),
+    "DIST_HUBER": (1.345, lambda r, c: np.where(r < c, r**2 / 2, c * (r - c / 2))),
+}
+
+
+@pytest.mark.parametrize("dims", [2, 3])
+@pytest.mark.parametrize("dtype", ["f4", "i4"])
+def test_fitline_gives_opencv_s_shape_type_and_signs(dims, dtype):
+    for seed in range(300):
+        points = cloud(30, dims, scale=100, offset=0.5, seed=seed).astype(dtype)
+        expected = cv2.fitLine(points, cv2.DIST_L2, 0, 0.01, 0.01)
+        for shaped in (points, points[:, None], points[None]):
+            line = compat.fitLine(shaped, compat.DIST_L2, 0, 0.01, 0.01)
+            assert (line.shape, line.dtype) == (expected.shape, expected.dtype)
+            assert_allclose(line, expected, rtol=1e-4, atol=1e-4)
+
+
+@pytest.mark.parametrize("end", [(0, 5), (0, -5), (-5, 0), (5, -5), (0, 0, -5), (0, -5, 0)])
+def test_fitline_s_signs_along_the_axes(end):
+    points = np.array([np.zeros(len(end)), end], "f4")
+    assert_allclose(compat.fitLine(points, 2, 0, 0, 0), cv2.fitLine(points, 2, 0, 0, 0), atol=1e-6)
+
+
+@pytest.mark.parametrize("name", LOSSES)
+@pytest.mark.parametrize("dims", [2, 3])
+def test_fitline_s_distance_types(name, dims):
+    assert getattr(compat, name) == getattr(cv2, name)
+    points = cloud(300, dims, noise=0.005, scale=100).astype("f4")
+    points[:30] += np.random.default_rng(0).uniform(0, 30, (30, dims))
+    default, rho = LOSSES[name]
+
+    def loss(line, c):
+        offsets = points - line[dims:]
+        along = offsets @ line[:dims] / (line[:dims] @ line[:dims])
+        return rho(np.linalg.norm(offsets - along[:, None] * line[:dims], axis=1), c).sum()
+
+    for param in (0, 2):
+        line, expected = (
+            call(points, getattr(cv2, name), param, 1e-4, 1e-4)[:, 0].astype(float)
+            for call in (compat.fitLine, cv2.fitLine)
+        )
+        assert angle(line[:dims], expected[:dims]) < 1e-3
+        # OpenCV keeps the iterate with the least sum of distances, which is not its loss's minimum.
+        assert loss(line, param or default) <= loss(expected, param or default) * (1 + 1e-6)
+
+
+def test_fitline_keeps_map_coordinates_and_refuses_nonsense():
+    points = cloud(50, offset=5e6)
+    line = compat.fitLine(points, compat.DIST_L2, 0, 0.01, 0.01)
+    assert line.dtype == np.float64
+    assert_allclose(line[3:, 0], points.mean(axis=0), rtol=1e-15)
+    out = np.empty((6, 1))
+    assert compat.fitLine(points, compat.DIST_L2, 0, 0.01, 0.01, out) is out
+    assert_array_equal(out, line)
+    for bad, kind, message in [
+        (np.ones((5, 3)), 2, "coincident"),
+        (points * np.nan, 7, "NaN"),
+        (points, 3, "distType"),
+        (points.T, 2, "shape"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            compat.fitLine(bad, kind, 0, 0.01, 0.01)
+
+
+def assert_same_regression(x, y, **options):
+    result, expected = compat.linregress(x, y, **options), scipy.stats.linregress(x, y, **options)
+    assert len(result) == 5
+    for name in (*expected._fields, "intercept_stderr"):
+        assert np.shape(getattr(result, name)) == np.shape(getattr(expected, name))
+        assert_allclose(getattr(result, name), getattr(expected, name), rtol=1e-9)
+
+
+@pytest.mark.parametrize("axis", [0, 1, -1, None, (0, 2)])
+@pytest.mark.parametrize("keepdims", [False, True])
+@pytest.mark.parametrize("nan_policy", ["omit", "propagate"])
+def test_linregress_over_axes(axis, keepdims, nan_policy):
+    x, y = np.random.default_rng(0).normal(size=(2, 6, 5, 7))
+    y[1, 2, 3] = np.nan
+    assert_same_regression(x, y, axis=axis, keepdims=keepdims, nan_policy=nan_policy)
+    if axis is not None:
+        assert_same_regression(
+            x[:, :1] if axis in (0, -1) else x,
+            np.ma.masked_invalid(y),
+            axis=axis,
+            keepdims=keepdims,
+        )
+
+
+@pytest.mark.parametrize("alternative", ["two-sided", "less", "greater"])
+def test_linregress_alternatives(alternative):
+    assert_same_regression(
+        *cloud(20, 2, noise=1).T.tolist(), alternative=alternative, keepdims=True
+    )
+
+
+def test_linregress_results_pickle_and_small_samples_warn():
+    result = compat.linregress([0, 1, 2], [0, 1, 3])
+    assert pickle.loads(pickle.dumps(result))._asdict() == result._asdict()
+    for sample in ([], [1]):
+        with pytest.warns(RuntimeWarning, match="fewer than 2"):
+            assert np.isnan(compat.linregress(sample, sample)).all()
+
+
+# docs/migrating.md gives the reason for each.
+SCIPY_DIFFERENCES = {
+    "test_regress_two_inputs": "two points have no standard error or p-value",
+    "test_regress_two_inputs_horizontal_line": "two points have no standard error or p-value",
+    "test_empty_input": "the warning is a RuntimeWarning, not SciPy's private subclass of it",
+    "test_regress_alternative": "the message for an unknown alternative has other words",
+}
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.parametrize(
+    "name",
+    [
+        pytest.param(
+            name,
+            marks=[pytest.mark.xfail(reason=SCIPY_DIFFERENCES[name])]
+            if name in SCIPY_DIFFERENCES
+            else [],
+        )
+        for name, test in vars(scipy_tests.TestRegression).items()
+        if name.startswith("test") and len(inspect.signature(test).parameters) == 1
+    ],
+)
+def test_scipy_s_own_tests(name, monkeypatch):
+    monkeypatch.setattr(scipy.stats, "linregress", compat.linregress)
+    monkeypatch.setattr(scipy_tests, "LinregressResult", compat.LinregressResult, raising=False)
+    getattr(scipy_tests.TestRegression(), name)()
+
+
+@pytest.mark.parametrize("dims", [2, 3])
+def test_line_model(dims):
+    points = cloud(40, dims, offset=3)
+    model, expected = (
+        kind.from_estimate(points) for kind in (compat.LineModelND, skimage.measure.LineModelND)
+    )
+    assert_allclose(model.origin, expected.origin)
+    assert angle(model.direction, expected.direction) < 1e-14
+    assert_allclose(model.residuals(points), expected.residuals(points))
+    x = np.arange(1.0, 5)
+    assert_allclose(model.predict(x, axis=dims - 1), expected.predict(x, axis=dims - 1))
+    assert_allclose(
+        [model.predict_x(x), model.predict_y(x)], [expected.predict_x(x), expected.predict_y(x)]
+    )
+    for pair in (points[:2], points[1::-1]):
+        assert_allclose(
+            compat.LineModelND.from_estimate(pair).direction,
+            skimage.measure.LineModelND.from_estimate(pair).direction,
+        )
+
+
+def test_line_model_by_hand_and_in_failure():
+    model = compat.LineModelND((0, 0, 0), (0, 0, 2))
+    assert_allclose(model.residuals(np.array([[3, 4, 9]])), [5])
+    assert_allclose(model.residuals([[3, 4]], params=([0, 0], [1, 0])), [4])
+    with pytest.raises(ValueError, match="parallel"):
+        model.predict_y([1])
+    failed = compat.LineModelND.from_estimate(np.ones((3, 2)))
+    assert not failed
+    assert "coincident" in str(failed)
+    assert [compat.LineModelND().estimate(points) for points in (cloud(1), cloud(2))] == [
+        False,
+        True,
+    ]
+
+
+@pytest.mark.parametrize("dims", [2, 3])
+def test_line_model_inside_scikit_image_s_ransac(dims):
+    points = np.vstack([cloud(100, dims), cloud(40, dims, noise=1), np.ones((10, dims))])
+    (model, inliers), (expected, expected_inliers) = (
+        skimage.measure.ransac(points, kind, 2, 0.03, rng=0)
+        for kind in (compat.LineModelND, skimage.measure.LineModelND)
+    )
+    assert isinstance(model, compat.LineModelND)
+    assert_array_equal(inliers, expected_inliers)
+    assert angle(model.direction, expected.direction) < 1e-14
+
+
+@pytest.mark.parametrize("dims", [2, 3])
+def test_best_fit(dims):
+    points = skspatial.objects.Points(cloud(40, dims, offset=3))
+    line, error = compat.best_fit(points, return_error=True, full_matrices=False)
+    expected, expected_error = skspatial.objects.Line.best_fit(points, return_error=True)
+    assert type(line) is skspatial.objects.Line
+    assert line.is_close(expected, abs_tol=1e-12)
+    assert error == pytest.approx(expected_error)
+    for call in (compat.best_fit, skspatial.objects.Line.best_fit):
+        for arguments in ([[[1, 1], [1, 1]]], [points, 100]):
+            with pytest.raises(ValueError, match="must not be concurrent"):
+                call(*arguments)

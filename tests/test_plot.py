@@ -1,0 +1,79 @@
+import matplotlib.pyplot as plt
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+import fitline
+from clouds import cloud
+
+
+@pytest.fixture(autouse=True)
+def close_figures():
+    yield
+    plt.close("all")
+
+
+def drawn(ax):
+    """The coordinates of each labelled line or set of points, as rows."""
+    ax.figure.canvas.draw()
+    return {
+        line.get_label(): np.transpose(
+            line.get_data_3d() if ax.name == "3d" else line.get_xydata().T
+        )
+        for line in ax.lines
+    }
+
+
+@pytest.mark.parametrize("dims", [2, 3])
+def test_a_line_spans_its_points(dims):
+    points = cloud(50, dims, offset=5e6)
+    line = fitline.fit(points)
+    ax = fitline.plot(line, points)
+    assert_allclose(drawn(ax)["points"], points)
+    assert_allclose(drawn(ax)["line"][:2], line.endpoints(points), rtol=1e-15)
+    assert ax.get_aspect() in (1, "equal")
+    assert fitline.plot(line, ax=ax) is ax
+
+
+def test_outliers_are_drawn_apart():
+    points = np.vstack([cloud(50, 2, noise=0), [[5, 9], [-7, 3]]])
+    for line in (fitline.ransac(points, threshold=0.1), fitline.fit_robust(points, loss="huber")):
+        shown = drawn(fitline.plot(line, *points.T))
+        assert_allclose(shown["outliers"], points[50:])
+        assert np.abs(shown["line"][:2]).max() <= 1
+
+
+def test_huge_inputs_are_thinned():
+    points = cloud(100_000)
+    shown = drawn(fitline.plot(fitline.fit(points, by=fitline.Neighbors(k=5)), points))
+    assert (len(shown["points"]), len(shown["lines"])) == (20_000, 3 * 2_000)
+
+
+def test_many_fits_span_their_own_rows():
+    x, labels = np.arange(10.0), np.repeat(["a", "b"], 5)
+    for fits in (fitline.fit(x, 2 * x, by=labels), fitline.regress(x, 2 * x, by=labels)):
+        assert_allclose(
+            drawn(fitline.plot(fits, x, 2 * x, by=labels))["lines"][[0, 1, 3, 4], 1],
+            [0, 8, 10, 18],
+            atol=1e-14,
+        )
+
+
+@pytest.mark.parametrize("kind", ["f8", "M8[D]", "m8[h]"])
+def test_regressions_have_bands_and_error_bars(kind):
+    x, y = np.arange(10).astype(kind), cloud(10, 2)[:, 1]
+    sx = 0.1 if kind == "f8" else np.timedelta64(20, "m")
+    for fit, errors, labels in [
+        (fitline.regress(x, y), (), ["points", "line", "95% confidence", "95% prediction"]),
+        (fitline.york(x, y, sx, 0.1), (sx, 0.1), ["points", "line", "95% confidence"]),
+    ]:
+        ax = fitline.plot(fit, x, y, *errors)
+        assert [text.get_text() for text in ax.get_legend().get_texts()] == labels
+        assert len(ax.containers) == bool(errors)
+        assert_allclose(drawn(ax)["line"][[0, -1], 1], fit.predict(x)[[0, -1]])
+        assert_allclose(drawn(ax)["line"][[0, -1], 0], drawn(ax)["points"][[0, -1], 0], atol=1e-9)
+
+
+def test_a_3d_line_needs_3d_axes():
+    with pytest.raises(ValueError, match="projection='3d'"):
+        fitline.plot(fitline.fit(cloud(5)), ax=plt.gca())
