@@ -31,7 +31,11 @@ def test_a_line_spans_its_points(dims):
     ax = fitline.plot(line, points)
     assert_allclose(drawn(ax)["points"], points)
     assert_allclose(drawn(ax)["line"][:2], line.endpoints(points), rtol=1e-15)
-    assert ax.get_aspect() in (1, "equal")
+    if dims == 2:
+        assert ax.get_aspect() == 1
+    else:
+        scales = np.ptp([ax.get_xlim(), ax.get_ylim(), ax.get_zlim()], axis=1) / ax.get_box_aspect()
+        assert_allclose(scales, scales[0], rtol=1e-6)
     assert fitline.plot(line, ax=ax) is ax
 
 

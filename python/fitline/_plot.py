@@ -58,7 +58,8 @@ def plot(
         _draw_lines(ax, result, data, by)
     else:
         _draw_regressions(ax, result, data, by)
-    ax.legend(loc="upper left" if solid else "best")
+    entries = {label: handle for handle, label in zip(*ax.get_legend_handles_labels(), strict=True)}
+    ax.legend(entries.values(), entries.keys(), loc="upper left" if solid else "best")
     return ax
 
 
@@ -78,11 +79,14 @@ def _sample(data: Data, most: int = MOST_POINTS) -> tuple[list[Array], Array]:
     return [c if c.dtype.kind == "M" else to_floats(c) for c in columns], rows
 
 
-def _draw_points(
-    ax: Any, columns: list[Array], label: str = "points", color: str = _POINT_COLOR
-) -> None:
-    size = np.clip(60 / math.sqrt(len(columns[0]) + 1), 0.8, 5)
-    ax.plot(*columns, "o", color=color, label=label, markersize=size, markeredgewidth=0)
+def _draw_points(ax: Any, columns: list[Array], inliers: Array | None = None) -> None:
+    size = np.clip(60 / math.sqrt(len(columns[0]) + 1), 1, 5)
+    kinds: list[tuple[Any, str, str]] = [(slice(None), "points", _POINT_COLOR)]
+    if inliers is not None:
+        kinds = [(~inliers, "outliers", _OUTLIER_COLOR), (inliers, "inliers", _POINT_COLOR)]
+    for rows, label, color in kinds:
+        chosen = (column[rows] for column in columns)
+        ax.plot(*chosen, "o", color=color, label=label, markersize=size, markeredgewidth=0)
 
 
 def _draw_segments(ax: Any, ends: list[Array]) -> None:
@@ -117,21 +121,38 @@ def _draw_lines(ax: Any, line: Line, arguments: tuple[ArrayLike, ...], by: Any) 
         matched = by is not None or data.shape[:-1] == line.shape
         inliers = _inliers(line, data, by, matched)
         sample, rows = _sample(data)
-        if inliers is None:
-            _draw_points(ax, sample)
-        else:
-            kept = inliers.flat[rows]
-            _draw_points(ax, [column[~kept] for column in sample], "outliers", _OUTLIER_COLOR)
-            _draw_points(ax, [column[kept] for column in sample], "inliers")
+        _draw_points(ax, sample, None if inliers is None else inliers.flat[rows])
+        if inliers is not None:
             data = data._replace(masks=(*data.masks, ~inliers))
         if matched:
             ends = line._evaluate(Query.ENDPOINTS, dims, data, by)
     _draw_segments(ax, [ends[..., j] for j in range(dims)])
-    ax.set(**{f"{axis}label": axis for axis in "xyz"[:dims]})
-    ax.set_aspect("equal", adjustable="datalim")
-    ax.locator_params(nbins=4 if dims == 3 else 6)
-    if dims == 3:
-        ax.set_box_aspect(ax.get_box_aspect(), zoom=0.88)
+    if dims == 2:
+        ax.set(xlabel="x", ylabel="y", aspect="equal", adjustable="datalim")
+    else:
+        _make_cube(ax)
+
+
+def _make_cube(ax: Any) -> None:
+    """Equal scales in 3D, where Matplotlib's own "equal" does not outlast autoscaling."""
+    ax.autoscale()
+    limits = np.array([ax.get_xlim(), ax.get_ylim(), ax.get_zlim()])
+    limits = limits.mean(axis=1, keepdims=True) + np.ptp(limits, axis=1).max() * np.array(
+        [-0.5, 0.5]
+    )
+    ax.set(xlim=limits[0], ylim=limits[1], zlim=limits[2])
+    ax.set_box_aspect((1, 1, 1), zoom=0.88)
+    ax.locator_params(nbins=4)
+    # Matplotlib would print the offset of map coordinates over the axis's label.
+    for name, (low, high) in zip("xyz", limits, strict=True):
+        origin = (
+            round(low, -math.ceil(math.log10(high - low))) if abs(low) > 1e3 * (high - low) else 0
+        )
+        axis = getattr(ax, f"{name}axis")
+        axis.set_major_formatter(lambda value, _, origin=origin: f"{value - origin:g}")
+        axis.set_label_text(
+            f"{name} {'−' if origin > 0 else '+'} {abs(origin):.15g}" if origin else name
+        )
 
 
 def _inliers(line: Line, data: Data, by: Any, matched: bool) -> Array | None:

@@ -1,0 +1,93 @@
+"""Many fits in one call. The error is the worst among the first thousand fits."""
+
+import duckdb
+import numpy as np
+import polars as pl
+
+import fitline
+from clouds import angle, cloud
+from races import OURS, exact_direction, exact_slope, race
+
+
+@race(
+    "{fits:,} fits of {n:,} points",
+    ["NumPy"],
+    [
+        {"fits": 3_200_000 // n // 100 * 100, "n": n, "target": 30 if n == 16 else None}
+        for n in (3, 16, 64, 100, 1000)
+    ],
+)
+def test_stacks(fits, n):
+    stack = cloud(fits * n, noise=0.01).reshape(fits, n, 3)
+    stack[:, :2] += [[-1], [1]]  # no set is near a disc
+    exact = exact_direction(stack[:1000])
+
+    def batched():
+        centred = stack - stack.mean(axis=1, keepdims=True)
+        return np.linalg.eigh(np.swapaxes(centred, 1, 2) @ centred)[1][..., -1]
+
+    return {OURS: lambda: fitline.fit(stack).direction, "NumPy": batched}, lambda answer: angle(
+        answer[:1000], exact
+    ).max()
+
+
+@race(
+    "5,000,000 rows in 100,000 groups, {order}",
+    ["DuckDB", "Polars", "bincount"],
+    [
+        {"order": "sorted", "target": 8, "against": "DuckDB"},
+        {"order": "shuffled", "target": 2, "against": "DuckDB"},
+    ],
+)
+def test_groups(order):
+    x, y = cloud(5_000_000, 2, offset=1e3).T.copy()
+    labels = np.random.default_rng(0).integers(0, 100_000, len(x))
+    if order == "sorted":
+        labels.sort()
+    frame = pl.DataFrame({"x": x, "y": y, "label": labels})
+    database = duckdb.connect()
+    database.register("frame", frame)
+    database.execute("create table rows as select * from frame")
+    first = np.flatnonzero(labels < 1000)
+    exact = [
+        exact_slope(x[rows], y[rows])
+        for rows in (first[labels[first] == label] for label in range(1000))
+    ]
+
+    def raw_sums():
+        n, sx, sy, sxx, sxy = (np.bincount(labels, w) for w in (None, x, y, x * x, x * y))
+        return (n * sxy - sx * sy) / (n * sxx - sx * sx)
+
+    def error(answer):
+        slopes = (
+            answer
+            if isinstance(answer, np.ndarray)
+            else np.asarray(answer["slope"])[np.argsort(answer["label"])]
+        )
+        return np.abs(slopes[:1000] / exact - 1).max()
+
+    query = "select label, regr_slope(y, x) as slope from rows group by label"
+    return {
+        OURS: lambda: fitline.regress(x, y, by=labels).slope,
+        "DuckDB": lambda: database.execute(query).fetchnumpy(),
+        "Polars": lambda: frame.group_by("label").agg(slope=pl.cov("x", "y") / pl.col("x").var()),
+        "bincount": raw_sums,
+    }, error
+
+
+@race(
+    "rolling slope, 5,000,000 rows, window {window:,}",
+    ["Polars"],
+    [{"window": 100, "target": 2}, {"window": 10_000}],
+)
+def test_rolling(window):
+    x, y = cloud(5_000_000, 2, offset=1e3).T.copy()
+    frame = pl.DataFrame({"x": x, "y": y})
+    slope = pl.rolling_cov("x", "y", window_size=window) / pl.col("x").rolling_var(window)
+    exact = exact_slope(
+        *(np.lib.stride_tricks.sliding_window_view(c, window)[:1000] for c in (x, y))
+    )
+    return {
+        OURS: lambda: fitline.regress(x, y, by=fitline.Rolling(window)).slope,
+        "Polars": lambda: frame.select(slope).to_series(),
+    }, lambda slopes: np.abs(np.asarray(slopes)[window - 1 :][:1000] / exact - 1).max()

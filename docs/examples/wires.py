@@ -1,0 +1,72 @@
+"""Pick the wires out of an airborne LAS or LAZ file.
+
+    python wires.py scan.laz [picture.png]
+
+A wire point has neighbours that lie along a thin, nearly level line, and many more like it nearby.
+Needs laspy (with lazrs for LAZ), and Matplotlib for the picture. Lengths are in metres.
+"""
+
+import argparse
+
+import laspy
+import numpy as np
+
+import fitline
+
+WIRE_CLASS = 14
+
+
+def find_wires(points):
+    """A mask of the wire points."""
+    # A short reach separates wires that run side by side, and a long one spans the gaps in thinly
+    # sampled ones.
+    seeds = np.zeros(len(points), bool)
+    for radius, least_points in [(0.6, 4), (1.5, 5), (3.0, 6)]:
+        local = fitline.fit(points, by=fitline.Neighbors(radius=radius))
+        level = np.abs(local.direction[:, 2]) < 0.4
+        seeds |= (local.linearity > 0.85) & level & (local.count >= least_points)
+
+    # Chance alignments in trees and at edges are few among their neighbours.
+    around = fitline.Neighbors(radius=2.0, at=points)
+    return fitline.fit(points[seeds], by=around).count > 0.5 * fitline.fit(points, by=around).count
+
+
+def draw(points, wires, path):
+    import matplotlib.pyplot as plt
+
+    # Seen from above and from the side, along the wires' own direction.
+    span = fitline.fit(points[wires, :2])
+    along, across = ((points[:, :2] - span.point) @ span.axes.T).T
+    figure, axes = plt.subplots(2, figsize=(10, 7), sharex=True, layout="constrained")
+    for ax, height, label in zip(
+        axes, (across, points[:, 2]), ("across (m)", "height (m)"), strict=True
+    ):
+        ax.plot(along[~wires], height[~wires], ",", color="silver")
+        ax.plot(along[wires], height[wires], ",", color="tab:red")
+        ax.set(ylabel=label)
+    axes[1].set(xlabel="along (m)")
+    figure.savefig(path)
+
+
+def main():
+    parser = argparse.ArgumentParser(description="Pick the wires out of a LAS or LAZ file.")
+    parser.add_argument("scan")
+    parser.add_argument("picture", nargs="?")
+    arguments = parser.parse_args()
+
+    scan = laspy.read(arguments.scan)
+    points = scan.xyz
+    wires = find_wires(points)
+    print(f"{wires.sum()} of {len(points)} points are wire")
+
+    labelled = np.asarray(scan.classification) == WIRE_CLASS
+    if labelled.any() and wires.any():
+        print(
+            f"against class 14: precision {labelled[wires].mean():.3f}, recall {wires[labelled].mean():.3f}"
+        )
+    if arguments.picture and wires.any():
+        draw(points, wires, arguments.picture)
+
+
+if __name__ == "__main__":
+    main()
