@@ -152,3 +152,13 @@ def test_ball_neighbourhoods_made_of_merged_nodes():
     lines = fitline.fit(points, by=fitline.Neighbors(radius=0.4))
     for i in (0, 1, 2):
         check_line(lines[i], points[np.linalg.norm(points - points[i], axis=1) <= 0.4])
+
+
+def test_many_small_corrections_to_a_window_s_slope_add_up():
+    x = np.append([-1, 1], np.linspace(-1, 1, 126))
+    y = np.append([-1, 1], 2 * x[2:])
+    for light in np.geomspace(1e-17, 1e-14, 30):
+        weights = np.append([1, 1], np.full(126, light))
+        check_regression(
+            fitline.regress(x, y, weights=weights, by=fitline.Rolling(128))[-1], x, y, weights
+        )

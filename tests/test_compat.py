@@ -192,6 +192,7 @@ def test_line_model_by_hand_and_in_failure():
 @pytest.mark.parametrize("dims", [2, 3])
 def test_line_model_inside_scikit_image_s_ransac(dims):
     points = np.vstack([cloud(100, dims), cloud(40, dims, noise=1), np.ones((10, dims))])
+    points[::9] = np.nan
     (model, inliers), (expected, expected_inliers) = (
         skimage.measure.ransac(points, kind, 2, 0.03, rng=0)
         for kind in (compat.LineModelND, skimage.measure.LineModelND)

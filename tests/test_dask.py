@@ -1,5 +1,6 @@
 import dask.array as da
 import numpy as np
+import pandas as pd
 import pytest
 from distributed import Client, LocalCluster
 from numpy.testing import assert_allclose
@@ -91,3 +92,11 @@ def test_what_this_route_lacks_is_refused_by_name():
     ]:
         with pytest.raises((ValueError, TypeError), match=message):
             call()
+
+
+def test_other_arguments_keep_their_masks_and_types():
+    series = da.from_array(np.arange(4.0) * np.ones((6, 1)), chunks=(2, 2))
+    x = np.ma.masked_equal([0, 1, 2, -999], -999)
+    assert_allclose(fitline.regress(x, series, weights=2).slope, np.ones(6))
+    days = pd.date_range("2024-01-01", periods=4, tz="Europe/Berlin")
+    assert_allclose(fitline.regress(days, series, per="D").slope, np.ones(6))

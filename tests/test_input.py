@@ -5,6 +5,7 @@ from decimal import Decimal
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
@@ -47,6 +48,7 @@ HOLDERS = {
     "pandas": lambda p: [pd.DataFrame(p).astype({0: "i4", 1: "Int64", 2: "Float32"})],
     "pandas on arrow": lambda p: [pd.DataFrame(p).convert_dtypes(dtype_backend="pyarrow")],
     "pandas columns": lambda p: [pd.Series(c) for c in p.T],
+    "arrow": lambda p: [pa.table(dict(zip("xyz", p.T, strict=True)))],
     "polars": lambda p: [pl.DataFrame(p).cast({"column_0": pl.Int64})],
     "polars columns": lambda p: [pl.Series(c) for c in p.T],
 }
@@ -91,6 +93,9 @@ def test_ways_to_leave_rows_out(n):
         fitline.fit(points, weights=np.ma.array(np.where(gone, -1, 2), mask=gone)),
         fitline.fit(POINTS[:n], weights=np.where(gone, np.nan, 1), nan_policy="omit"),
         fitline.fit(nullable, nan_policy="omit"),
+        fitline.fit(
+            *(c.dictionary_encode() for c in pa.table(nullable).columns), nan_policy="omit"
+        ),
         fitline.fit(pl.from_pandas(nullable), nan_policy="omit"),
         fitline.fit(np.where(np.isfinite(points), points, None).tolist(), nan_policy="omit"),
     ]:
@@ -135,6 +140,7 @@ SMALL = POINTS[:5]
         ([pd.DataFrame({"x": [1, 2], "name": ["a", "b"]})], {}, TypeError, "column 'name'.*text"),
         ([pd.DataFrame(np.ones((5, 4)))], {}, ValueError, "2 or 3 columns.*select"),
         ([[1, 2, 3], [1, 2]], {}, ValueError, r"y has shape \(2,\).*x.*\(3,\)"),
+        ([[1, 2], pd.DataFrame(np.eye(2))], {}, TypeError, r"y is a DataFrame.*\.T"),
         ([[1, 2, 3], [1]], {}, ValueError, r"y has shape \(1,\)"),
         ([SMALL[:, :1], SMALL[:, 1:2]], {}, ValueError, "ravel"),
         ([[1, 2], None, [1, 2]], {}, TypeError, "z was given without y"),

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
@@ -121,6 +122,15 @@ LABELS = {
     "pandas categories": (
         pd.Categorical(spelled("abc", None), categories=list("czba")),
         list("abc"),
+    ),
+    "ordered categories": (
+        pd.Categorical(spelled("cab", None), list("cab"), ordered=True),
+        list("cab"),
+    ),
+    "arrow dictionary": (pa.chunked_array([spelled("abc", None)]).dictionary_encode(), list("abc")),
+    "arrow integers": (
+        pa.array(spelled([2**60, 2**60 + 1, 2**60 + 2], None)),
+        2**60 + np.arange(3),
     ),
     "polars text": (pl.Series(spelled("abc", None)), list("abc")),
     "polars categories": (pl.Series(spelled("abc", None), dtype=pl.Categorical), list("abc")),
@@ -254,6 +264,10 @@ def test_methods_work_per_fit():
             assert_allclose(
                 getattr(grouped, method)(flat, by=by).reshape(expected.shape), expected, atol=1e-15
             )
+    windows = fitline.fit(flat, by=Rolling(5))
+    assert windows.distance(flat, by=Rolling(5))[9] == pytest.approx(windows[9].distance(flat[9]))
+    with pytest.raises(TypeError, match="keys such as"):
+        grouped.distance(flat, by=labels.astype(str))
     assert lines.distance(flat).shape == (6, 60)
     assert np.isnan(grouped[1:].distance(flat, by=labels)).tolist() == (labels == 0).tolist()
     assert_allclose(lines.angle_to(lines[0])[3], lines[3].angle_to(lines[0]))
@@ -272,6 +286,8 @@ def test_methods_work_per_fit():
         (lambda: Segments([0, 11]), "out of range"),
         (lambda: Segments([]), "shape"),
         (lambda: np.zeros(9, int), r"one label for each of the 10 rows.*\(9,\)"),
+        (lambda: pl.DataFrame(np.ones((10, 2))).to_struct(), "several columns"),
+        (lambda: pd.DataFrame(np.ones((10, 2))), "several columns"),
         (lambda: "stem", "one label for each"),
         (lambda: Rolling(1), "window must be at least 2"),
         (lambda: Rolling(3, 4), "min_count must be at most"),

@@ -192,3 +192,9 @@ def test_bad_options(options, message):
 def test_more_points_than_the_index_holds():
     with pytest.raises(ValueError, match="at most 2147483647 points"):
         fitline.fit(np.broadcast_to([0.0, 0, 0], (2**31, 3)), by=Neighbors(k=3))
+
+
+def test_a_majority_of_sentinels():
+    points, by = cloud(300), Neighbors(k=5)
+    lines = fitline.fit(np.vstack([points, np.full((700, 3), -1.797e308)]), by=by)
+    assert_same_sets(lines[:300], fitline.fit(points, by=by))

@@ -107,8 +107,8 @@ def test_the_inverse_is_the_fit_with_the_axes_swapped(options, through):
 @pytest.mark.parametrize("errors", ["analytic", "jackknife"])
 def test_the_test_agrees_with_the_interval(options, errors):
     fit = fitline.regress(X, Y, errors=errors, **options)
-    for limit in fit.confint(0.9).slope:
-        assert fit.test(slope=limit).pvalue == pytest.approx(0.1)
+    for name, limits in fit.confint(0.9)._asdict().items():
+        assert_allclose(fit.test(**{name: limits}).pvalue, 0.1)
 
 
 def simulate(method, rng, shape):
@@ -257,3 +257,15 @@ def test_the_summary_shows_the_figures():
     for value in (fit.slope, fit.intercept_stderr, fit.confint().slope.low, fit.r):
         assert f"{value:.7g}" in fit.summary()
     assert "and 5 more" in fitline.regress(X, Y, by=fitline.Rolling(5)).summary()
+
+
+@each_method
+def test_the_jackknife_of_an_exact_line(options):
+    x = np.arange(400_000)
+    assert fitline.regress(x, 3 * x, errors="jackknife", **options).slope_stderr < 1e-18
+
+
+def test_slopes_between_extreme_units():
+    x = np.arange(8.0)
+    assert fitline.regress(x * 1e-300, x * 0 + 1e40).slope == 0
+    assert fitline.regress(x * 1e-200, x * 1e100 + 1e110).slope == pytest.approx(1e300, rel=1e-5)

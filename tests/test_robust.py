@@ -229,3 +229,48 @@ def test_running_out_of_steps_is_reported():
 def test_bad_options(call, options, message):
     with pytest.raises(ValueError, match=message):
         call(cloud(10), **options)
+
+
+@pytest.mark.parametrize("loss", ["tukey", "huber"])
+def test_rounded_coordinates_are_noise_and_not_outliers(loss):
+    x = np.arange(1000)
+    y = np.round(0.001 * x + np.random.default_rng(0).normal(0.5, 0.3, 1000))  # 78% are 1
+    line = fitline.fit_robust(x, y, loss=loss)
+    assert line.count == 1000
+    assert line.direction[1] == pytest.approx(fitline.fit(x, y).direction[1], rel=0.25)
+    assert fitline.fit_robust([0, 1, 2, 3, 4], [0, 1.1, 2, 2.9, 4], loss=loss).count == 5
+
+
+def test_exact_points_among_scattered_outliers():
+    points = np.vstack([cloud(600, noise=0), np.random.default_rng(5).uniform(-1, 1, (400, 3))])
+    assert angle(fitline.fit_robust(points).direction, fitline.fit(points[:600]).direction) < 1e-14
+
+
+@pytest.mark.parametrize("light", [1e-2, 1e-12])
+@pytest.mark.parametrize("n", [40, 4000])
+def test_a_majority_of_light_rows_does_not_outvote_the_heavy_ones(light, n):
+    good = cloud(n, 2)
+    points = np.vstack([good, np.random.default_rng(1).uniform(2, 4, (n * 3 // 2, 2))])
+    line = fitline.fit_robust(points, weights=np.where(np.arange(len(points)) < n, 1, light))
+    assert angle(line.direction, fitline.fit(good).direction) < 3e-3
+
+
+def test_a_few_heavy_outliers_do_not_win():
+    points, clean = contaminated("cluster", 3, 0, outliers=60)
+    assert not fitline.fit_robust(points, weights=np.where(clean, 1, 1e9)).weights[~clean].any()
+
+
+@pytest.mark.parametrize("n", [4, 5, 6, 7, 10])
+def test_small_clean_sets_mostly_keep_all_their_points(n):
+    lines = fitline.fit_robust(
+        np.linspace(0, 1, n), 0.01 * np.random.default_rng(0).normal(size=(2000, n))
+    )
+    assert np.mean(lines.count < n) < 0.1
+
+
+def test_regularly_placed_sentinels():
+    points = cloud(630, 2)
+    expected = fitline.fit(points[np.arange(630) % 10 > 0]).direction
+    points[::10, 1] = -1.797e308
+    for line in (fitline.fit_robust(points), fitline.ransac(points, threshold=0.05)):
+        assert angle(line.direction, expected) < 1e-3

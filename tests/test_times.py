@@ -3,6 +3,7 @@ import datetime
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from numpy.testing import assert_allclose
 
@@ -33,9 +34,10 @@ HOLDERS = {
 @pytest.mark.parametrize("holder", HOLDERS)
 def test_the_slope_is_per_second_whatever_holds_the_times(holder):
     fit = fitline.regress(HOLDERS[holder], Y)
+    assert np.isnan(fit.predict(pd.NaT))
     for name, column in PLAIN.to_dict().items():
         assert_allclose(fit.to_dict()[name], column, rtol=1e-12, err_msg=name)
-    for other in HOLDERS.values():
+    for other in (TIMES, HOLDERS["h"], HOLDERS["ns"], HOLDERS[holder]):
         assert_allclose(fit.predict(other), PLAIN.predict(TIMES.astype("i8")), rtol=1e-14)
 
 
@@ -71,7 +73,13 @@ def test_predicting_at_another_resolution_loses_no_digit():
 
 def test_nullable_epoch_nanoseconds_lose_no_digit():
     x = [1_700_000_000_000_000_001, None, 1_700_000_000_000_000_003, 1_700_000_000_000_000_004]
-    for column in (pd.Series(x, dtype="Int64"), pl.Series(x), x):
+    for column in (
+        pd.Series(x, dtype="Int64"),
+        pl.Series(x, dtype=pl.UInt64),
+        pa.array(x),
+        x,
+        [t or np.nan for t in x],
+    ):
         assert fitline.regress(column, [1, 0, 3, 4], nan_policy="omit").slope == pytest.approx(1)
 
 
@@ -97,6 +105,11 @@ def test_through_york_and_moments_take_times():
 def test_numbers_and_times_are_not_mixed():
     with pytest.raises(TypeError, match="x must be dates"):
         fitline.regress(TIMES, Y).predict(SECONDS)
+    for holder in ("zoned datetimes", "pandas index", "pandas on arrow", "polars"):
+        with pytest.raises(TypeError, match="x lacks a time zone"):
+            fitline.regress(HOLDERS[holder], Y).predict(pd.Timestamp("2024-04-01"))
+        with pytest.raises(TypeError, match="x has a time zone"):
+            fitline.regress(pd.Series(TIMES), Y).predict(HOLDERS[holder])
     with pytest.raises(TypeError, match="x must be plain numbers"):
         PLAIN.predict(TIMES)
     with pytest.raises(TypeError, match="y must hold real numbers"):

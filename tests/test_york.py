@@ -156,3 +156,28 @@ def test_no_single_best_slope():
 def test_bad_errors(sx, sy, options, message):
     with pytest.raises(ValueError, match=message):
         fitline.york([0, 1, 2], [0, 1, 3], sx, sy, **options)
+
+
+@pytest.mark.parametrize("far", [1e6, 1e14, 9.97e36, 1e300])
+@pytest.mark.parametrize("axis", [0, 1])
+def test_a_far_point_with_a_matching_error_hardly_counts(far, axis):
+    columns = [np.append(column, column[0]) for column in (X, Y, SX, SY)]
+    columns[axis][-1] = columns[2 + axis][-1] = far
+    fit, expected = fitline.york(*columns), fitline.york(X, Y, SX, SY)
+    assert_allclose(
+        [fit.slope, fit.intercept, fit.chi2 - 1],
+        [expected.slope, expected.intercept, expected.chi2],
+        rtol=1e-13 + 1 / far,
+    )
+
+
+@pytest.mark.parametrize("tiny", [1e-20, 1e-70, 1e-300])
+def test_a_tiny_error_is_as_good_as_none(tiny):
+    first = np.arange(30) == 0
+    for errors in (lambda e: (e, SY), lambda e: (np.where(first, e, SX), np.where(first, e, SY))):
+        fit, expected = fitline.york(X, Y, *errors(tiny)), fitline.york(X, Y, *errors(0))
+        assert_allclose(
+            [fit.slope, fit.slope_stderr, fit.chi2],
+            [expected.slope, expected.slope_stderr, expected.chi2],
+            rtol=1e-11,
+        )

@@ -12,7 +12,9 @@ from typing import Any
 
 import numpy as np
 
-from ._data import Columns, check_points_shape
+from ._arrays import as_array
+from ._data import Columns, check_points_shape, refuse_contour
+from ._frames import frame_columns, is_frame
 from ._line import Line
 from ._model import regression_model
 from ._moments import Moments
@@ -98,8 +100,6 @@ class _Chunks:
         *,
         times: bool,
     ) -> None:
-        import dask.array as da
-
         if by is not None:
             raise ValueError(
                 "by does not work with Dask arrays; fit each block with by, or use a stack"
@@ -107,29 +107,34 @@ class _Chunks:
         Columns().finish(None, nan_policy)
         if len(coordinates) == 3 and coordinates[1] is None and coordinates[2] is not None:
             raise TypeError("z was given without y")
-        arrays = [da.asanyarray(array) for array in coordinates if array is not None]
+        if coordinates[1] is None and is_frame(coordinates[0]):
+            coordinates = [column for _, column in frame_columns(coordinates[0])]
+        arrays = [
+            _lazy(name, array)
+            for name, array in zip("xyz", coordinates, strict=False)
+            if array is not None
+        ]
         self.packed = len(arrays) == 1
         if self.packed:
             check_points_shape("points", arrays[0].shape)
+            refuse_contour(arrays[0].shape)
             arrays[0] = arrays[0].rechunk({-1: -1})
         self.weighted = weights is not None
         if self.weighted:
-            arrays.append(da.asanyarray(weights))
-        self.arrays = self._align(arrays)
-        self.stack = self.arrays[0].ndim > 1 + self.packed
+            arrays.append(_lazy("weights", weights))
+        self.arrays, self.grid = self._align(arrays)
+        self.stack = len(self.grid) > 1
         self.options = {"nan_policy": nan_policy, "workers": worker_count(workers) or 1}
         self.times = times
 
-    def _align(self, arrays: list[Any]) -> list[Any]:
-        import dask.array as da
-
+    def _align(self, arrays: list[Any]) -> tuple[list[Any], tuple[int, ...]]:
+        """Arrays whose blocks broadcast against each other, and the shape of the grid of blocks."""
         shapes = [array.shape for array in arrays]
-        chunks = arrays[0].chunks
         if self.packed:
-            shapes[0], chunks = shapes[0][:-1], chunks[:-1]
+            shapes[0] = shapes[0][:-1]
         if any(math.isnan(length) for shape in shapes for length in shape):
             if len(arrays) == 1 and len(shapes[0]) == 1:
-                return arrays
+                return arrays, arrays[0].numblocks[:1]
             raise ValueError(
                 "the Dask arrays have unknown chunk sizes; call .compute_chunk_sizes()"
             )
@@ -138,29 +143,34 @@ class _Chunks:
                 f"the rows have shapes {shapes}: their lengths (the last axis) must be the same"
             )
         shape = np.broadcast_shapes(*shapes)
-        tails = [
-            array.shape[-1:] if self.packed and i == 0 else () for i, array in enumerate(arrays)
-        ]
-        arrays = [
-            da.broadcast_to(array, shape + tail) for array, tail in zip(arrays, tails, strict=True)
-        ]
-        # Follow the largest array, so that it is the others that move.
-        leader = max(
+
+        # Follow the largest array, so that it is the others that move. A set in a stack must lie
+        # in one block.
+        order = sorted(
             range(len(arrays)), key=lambda i: (math.prod(shapes[i]), arrays[i].npartitions)
         )
-        chunks = arrays[leader].chunks[: len(shape)]
-        if len(shape) > 1 and len(chunks[-1]) > 1:  # each set must lie in one block
-            chunks = (
-                arrays[leader]
-                .rechunk(dict.fromkeys(range(len(shape) - 1), "auto") | {len(shape) - 1: -1})
-                .chunks[: len(shape)]
-            )
-        return [array.rechunk(chunks + tail) for array, tail in zip(arrays, tails, strict=True)]
+        chunks = [(length,) for length in shape]
+        for i in order:
+            array, last = arrays[i], len(shapes[i]) - 1
+            if len(shape) > 1 and last >= 0 and array.numblocks[last] > 1:
+                array = array.rechunk(dict.fromkeys(range(last), "auto") | {last: -1})
+            for axis, length in enumerate(shapes[i], -len(shapes[i])):
+                chunks[axis] = (
+                    array.chunks[axis + last + 1] if length == shape[axis] else chunks[axis]
+                )
+        aligned = [
+            array.rechunk({a: chunks[a - len(own)] for a, length in enumerate(own) if length != 1})
+            for array, own in zip(arrays, shapes, strict=True)
+        ]
+        return aligned, tuple(map(len, chunks))
 
     def _tasks(self, function: Callable[..., Any]) -> list[Any]:
         import dask
 
-        blocks = zip(*(array.to_delayed().ravel() for array in self.arrays), strict=True)
+        grids = [np.asarray(array.to_delayed()) for array in self.arrays]
+        if self.packed:
+            grids[0] = grids[0][..., 0]
+        blocks = zip(*(np.broadcast_to(grid, self.grid).flat for grid in grids), strict=True)
         return [dask.delayed(function)(number, *block) for number, block in enumerate(blocks)]
 
     def reduce(self) -> Moments:
@@ -181,12 +191,25 @@ class _Chunks:
         task = functools.partial(
             _solve_block, self.weighted, self.options, self.times, solve, through
         )
-        grid = np.empty(self.arrays[0].numblocks[: -1 - self.packed], object)
+        grid = np.empty(self.grid[:-1], object)
         for index, records in zip(
             np.ndindex(grid.shape), dask.compute(*self._tasks(task)), strict=True
         ):
             grid[index] = records
         return np.block(grid[..., None].tolist())
+
+
+def _lazy(name: str, value: ArrayLike) -> Any:
+    import dask.array as da
+
+    if is_lazy(value):
+        return value
+    array, mask = as_array(name, value, times=True)
+    if array.dtype.kind == "V":
+        raise TypeError(
+            f"beside a Dask array, {name} cannot be 64-bit integers with nulls; pass a masked array"
+        )
+    return da.from_array(array if mask is None else np.ma.array(array, mask=mask), asarray=False)
 
 
 def _join(*parts: Moments) -> Moments:

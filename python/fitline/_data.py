@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ._arrays import as_array, frame_columns
+from ._arrays import as_array
+from ._frames import frame_columns, is_frame
 from ._options import choice
 from ._times import in_fixed_units
 from ._types import Array, ArrayLike
@@ -39,6 +40,11 @@ class Columns:
         self, name: str, value: ArrayLike, *, times: bool = False, scalar: bool = False
     ) -> None:
         """Add a column of shape (..., n), or a number for every row if `scalar` allows."""
+        if type(value) is not np.ndarray and is_frame(value):
+            raise TypeError(
+                f"{name} is a DataFrame; pass one of its columns, or {name}.to_numpy().T for a fit "
+                "to each column"
+            )
         array, mask = as_array(name, value, times=times)
         if array.shape != self.shape and not (scalar and array.ndim == 0):
             self._broadcast(name, array.shape)
@@ -64,13 +70,15 @@ class Columns:
             return
         if z is not None:
             raise TypeError("z was given without y")
-        if type(points) is not np.ndarray and (columns := frame_columns(points)) is not None:
+        if type(points) is not np.ndarray and is_frame(points):
+            columns = frame_columns(points)
             if len(columns) not in (2, 3):
                 raise ValueError(
                     f"{name} must have 2 or 3 columns; got a frame of {len(columns)}: select the "
                     "coordinates, as in frame[['x', 'y', 'z']]"
                 )
-            self._add_columns([f"column {c.name!r} of {name}" for c in columns], columns, times)
+            names = [f"column {label!r} of {name}" for label, _ in columns]
+            self._add_columns(names, [column for _, column in columns], times)
             return
         array, mask = as_array(name, points)
         check_points_shape(name, array.shape)
@@ -118,9 +126,17 @@ def check_points_shape(name: str, shape: tuple[int, ...]) -> None:
     cure = ""
     if len(shape) == 2 and shape[0] in (2, 3):
         cure = f": if each row is a coordinate, pass {name}.T"
-    elif len(shape) == 1:
+    elif len(shape) == 1 and name == "points":
         cure = ": pass the other coordinates as further columns, as in fit(x, y)"
     raise ValueError(f"{name} must have shape (n, 2), (n, 3) or (..., n, d); got {shape}{cure}")
+
+
+def refuse_contour(shape: tuple[int, ...]) -> None:
+    if len(shape) == 3 and shape[1] == 1:
+        raise ValueError(
+            f"points has shape {shape}, a stack of single points; for an OpenCV contour, pass "
+            f"points.reshape(-1, {shape[2]})"
+        )
 
 
 def points_data(
@@ -128,12 +144,8 @@ def points_data(
 ) -> Data:
     columns = Columns()
     columns.add_points(points, y, z)
-    if y is None and len(columns.shape) == 2 and columns.shape[1] == 1:
-        dims = len(columns.arrays)
-        raise ValueError(
-            f"points has shape {(*columns.shape, dims)}, a stack of single points; for an OpenCV "
-            f"contour, pass points.reshape(-1, {dims})"
-        )
+    if y is None:
+        refuse_contour((*columns.shape, len(columns.arrays)))
     return columns.finish(weights, nan_policy)
 
 

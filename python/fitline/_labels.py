@@ -1,11 +1,12 @@
 """From a label for each row to groups of rows."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from . import _core
-from ._arrays import library_of
+from ._frames import column_codes, is_frame, library_of
+from ._objects import is_missing, rounds_integers
 from ._types import Array, ArrayLike
 
 
@@ -24,11 +25,12 @@ class Groups(NamedTuple):
 
 def group(labels: ArrayLike, rows: int, workers: int) -> Groups:
     """Sort the rows by label, leaving out those whose label is missing."""
-    codes, names = _encode(labels)
-    if codes.shape != (rows,):
+    codes, names, ordered = _encode(labels)
+    if codes.shape != (rows,) or (names is not None and names.ndim != 1):
         raise ValueError(
             f"by must have one label for each of the {rows} rows, or be Segments, Rolling or "
-            f"Neighbors; got shape {codes.shape}"
+            f"Neighbors; got shape {np.shape(labels)}. To group by several columns, join them into "
+            "one first, as pandas' groupby(...).ngroup() does"
         )
     if names is None:
         offsets = _core.find_runs(codes, workers)
@@ -42,7 +44,9 @@ def group(labels: ArrayLike, rows: int, workers: int) -> Groups:
 
     present = np.flatnonzero(~_is_missing(names))
     try:
-        keys, ranks = np.unique(names[present], return_inverse=True)
+        keys, ranks = (
+            (names, present) if ordered else np.unique(names[present], return_inverse=True)
+        )
     except TypeError as error:
         raise TypeError(f"by has labels that cannot be sorted together: {error}") from None
     recode = np.full(len(names) + 1, -1)  # the last entry serves the code -1
@@ -62,33 +66,25 @@ def _sort(codes: Array, lowest: int, span: int, workers: int) -> Groups:
     return Groups(used, np.append(offsets[used], offsets[-1]), order[: offsets[-1]])
 
 
-def _encode(labels: ArrayLike) -> tuple[Array, Array | None]:
-    """Integer labels and None, or else codes (-1 for missing) and what they stand for."""
-    library = library_of(labels)
-    if library == "dask":
+def _encode(labels: ArrayLike) -> tuple[Array, Array | None, bool]:
+    """As `column_codes`, but integer labels are their own codes, and stand for None."""
+    if library_of(labels) == "dask":
         raise TypeError("by cannot be a Dask array; call .compute() on it")
-    if library == "pandas" and labels.ndim == 1 and not isinstance(labels.dtype, np.dtype):
-        codes, names = labels.factorize()
-        return codes, np.asarray(names)
-    if (
-        library == "polars"
-        and len(labels.shape) == 1
-        and (labels.has_nulls() or not labels.dtype.is_numeric())
-    ):
-        names = labels.drop_nulls().unique()
-        codes = labels.replace_strict(names, np.arange(len(names)), default=-1, return_dtype=int)
-        return codes.to_numpy(), names.to_numpy()
+    if not is_frame(labels) and (encoded := column_codes(labels)) is not None:
+        return encoded
 
     array = np.asarray(labels)
-    if isinstance(labels, list | tuple) and array.dtype.kind in "US":
+    if (isinstance(labels, list | tuple) and array.dtype.kind in "US") or rounds_integers(
+        labels, array
+    ):
         array = np.asarray(labels, dtype=object)  # or NumPy would turn a NaN into "nan"
     if array.ndim != 1:
-        return array, None
+        return array, None, False
     mask = getattr(labels, "mask", None) if isinstance(labels, np.ndarray) else None
     if array.dtype.kind in "iu" and array.dtype.isnative and mask is None:
-        return array, None
+        return array, None, False
     codes, names = _number(array)
-    return codes if mask is None else np.where(mask, -1, codes), names
+    return codes if mask is None else np.where(mask, -1, codes), names, False
 
 
 def _number(labels: Array) -> tuple[Array, Array]:
@@ -106,12 +102,8 @@ def _number(labels: Array) -> tuple[Array, Array]:
 
 def _is_missing(names: Array) -> Array:
     if names.dtype.kind == "O":
-        return np.fromiter(map(_is_missing_object, names), bool, len(names))
+        return np.fromiter(map(is_missing, names), bool, len(names))
     return np.asarray(names != names)
-
-
-def _is_missing_object(label: Any) -> bool:
-    return label is None or type(label).__name__ == "NAType" or bool(label != label)
 
 
 def owners_by_key(labels: ArrayLike, rows: int, keys: Array) -> Array:
@@ -121,4 +113,13 @@ def owners_by_key(labels: ArrayLike, rows: int, keys: Array) -> Array:
         return groups.owners(rows)
     position = {key: i for i, key in enumerate(keys)}
     recode = np.array([*(position.get(key, -1) for key in groups.keys), -1])
+    if (
+        recode.max() < 0
+        and len(keys)
+        and len(groups.keys)
+        and type(keys[0]) is not type(groups.keys[0])
+    ):
+        raise TypeError(
+            f"by has labels such as {groups.keys[0]!r}, but the fits have keys such as {keys[0]!r}"
+        )
     return np.asarray(recode[groups.owners(rows)])

@@ -74,6 +74,8 @@ class Moments:
         """Add points, and return self. `nan_policy` defaults to the one it was made with."""
         columns = Columns()
         columns.add_points(points, y, z, times=True)
+        if self._dims and columns.shape == (0,):  # an empty list has no dtype to speak of
+            return self
         x = columns.arrays[0]
         if (
             self._time_dtype

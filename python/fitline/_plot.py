@@ -176,7 +176,7 @@ def _draw_regressions(ax: Any, fit: Regression, arguments: tuple[ArrayLike, ...]
     ends = fit.centroid[..., :1] + math.sqrt(3) * np.asarray(fit._spreads.x)[..., None] * [-1, 1]
     if arguments:
         columns = xy_columns(*arguments[:2])
-        clock.check("x", columns.arrays[0])
+        clock.check("x", columns.arrays[0], arguments[0])
         for name, errors in zip(("sx", "sy"), arguments[2:], strict=False):
             columns.add(name, errors, scalar=True, times=name == "sx")
         data = columns.finish()

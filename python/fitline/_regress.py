@@ -83,11 +83,11 @@ def regress(
         options = {"method": method, "variance_ratio": variance_ratio, "errors": errors, "per": per}
         return regress_lazy(x, y, weights, through, by, nan_policy, workers, options)
     data = xy_columns(x, y).finish(weights, nan_policy)
-    clock = clock_for(data.columns[0].dtype, per)
+    clock = clock_for(data.columns[0].dtype, per, x)
     model = regression_model(method, variance_ratio, errors, through, clock)
     if errors == "jackknife":
         refuse_search(by, "errors='jackknife'")
-    return solve_regressions(make_request(data, by, through, workers), model)
+    return solve_regressions(make_request(data, by, through, workers, clock), model)
 
 
 def york(
@@ -127,12 +127,12 @@ def york(
     choice("errors", errors, ("absolute", "scaled"))
     refuse_search(by, "york")
     columns = xy_columns(x, y)
-    clock = clock_for(columns.arrays[0].dtype, per)
+    clock = clock_for(columns.arrays[0].dtype, per, x)
     columns.add("sx", sx, scalar=True, times=bool(clock.kind))
     columns.arrays[2] = clock.errors_in_ticks(columns.arrays[2])
     columns.add("sy", sy, scalar=True)
     columns.add("rho", rho, scalar=True)
-    request = make_request(columns.finish(None, nan_policy), by, through, workers)
+    request = make_request(columns.finish(None, nan_policy), by, through, workers, clock)
     records = request.arrange(_core.york(request, clock.ticks))
     model = Model("york", errors, 1.0, through is not None, clock)
     return YorkRegression._of_model(records, request.keys, model)._reported()

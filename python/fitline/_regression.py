@@ -9,6 +9,7 @@ from ._arrays import as_floats
 from ._data import Columns
 from ._distributions import chi2_pvalue, f2_pvalue, t_pvalue, t_quantile
 from ._estimates import Column, Estimates, Uncertainty
+from ._inference import Symmetric
 from ._options import probability
 from ._result import STATUS_CODES, Query, figure, plain
 from ._status import NoMeaningError, Status
@@ -74,7 +75,8 @@ class Regression(Estimates):
     ) -> Interval:
         """The interval for a new y at each `x`, as (low, high). Only for "y_on_x".
 
-        `weights` are those of the new points, on the scale of the fit's.
+        `weights` are those of the new points, on the scale of the fit's: after a weighted fit,
+        pass them.
         """
         if self.method != "y_on_x":
             raise NoMeaningError(
@@ -98,7 +100,7 @@ class Regression(Estimates):
         with np.errstate(all="ignore"):
             errors = self._uncertainty()
             if slope is None:
-                t = (self.intercept - as_floats("intercept", intercept)) / self.intercept_stderr
+                t = self._intercept_t(errors, as_floats("intercept", intercept))
                 return HypothesisTest(plain(t), plain(t_pvalue(errors.dof, t)))
             slope = as_floats("slope", slope)
             t = errors.slope.statistic(slope)
@@ -142,6 +144,22 @@ class Regression(Estimates):
     def summary(self, level: float = 0.95) -> str:
         """The fit and its statistics, as a table to print."""
         return summarise(self, self._model, self.confint(level), level)
+
+    def _intercept_t(self, errors: Uncertainty, hypothesis: Any) -> Any:
+        """The quantile at which the intercept's confidence interval just reaches `hypothesis`."""
+        gap = self.intercept - hypothesis
+        t = gap / self.intercept_stderr
+        if type(errors.slope) is Symmetric:
+            return t
+        low, high = np.full(np.shape(t), -32.0), np.full(np.shape(t), 32.0)
+        for _ in range(52):  # bisect on the logarithm of the ratio to that t
+            middle = (low + high) / 2
+            quantile = np.abs(t) * 2**middle
+            margins = (*errors.slope.margins(quantile), quantile * errors.height_stderr)
+            down, up = _band(0.0, -self._anchor_x, *margins)
+            short = (gap > -down) | (-gap > up)
+            low, high = np.where(short, middle, low), np.where(short, high, middle)
+        return t * 2**low
 
     def _swapped_records(self) -> Any:
         old, ticks = self._column, self._model.clock.ticks
@@ -203,7 +221,7 @@ class Regression(Estimates):
         columns = _columns([x] if lone else x, [y] if lone and y is not None else y)
         if query is Query.RESIDUAL and y is None:
             raise TypeError("y must hold real numbers; got None")
-        clock.check("x", columns.arrays[0])
+        clock.check("x", columns.arrays[0], x)
         ticks = (clock.tick, tick_of(columns.arrays[0].dtype), clock.per)
         answer = self._evaluate(query, 2, columns.finish(), by, ticks)
         return plain(answer[..., 0]) if lone else answer

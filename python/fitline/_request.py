@@ -10,7 +10,7 @@ from ._data import Data
 from ._labels import group
 from ._options import worker_count
 from ._selections import Kind, Neighbors, Plan, Rolling, Segments
-from ._times import clock_for, convert_exactly, in_fixed_units
+from ._times import Clock, clock_for, convert_exactly, in_fixed_units
 from ._types import Array, ArrayLike
 
 _WHOLE_SETS = Plan()
@@ -31,7 +31,9 @@ class Request(NamedTuple):
         return records.reshape(*self.shape, records.shape[1])
 
 
-def make_request(data: Data, by: Any, through: ArrayLike, workers: Any) -> Request:
+def make_request(
+    data: Data, by: Any, through: ArrayLike, workers: Any, clock: Clock | None = None
+) -> Request:
     threads = worker_count(workers)
     if len(data.shape) > 1:
         _check_stack(data, by)
@@ -45,7 +47,7 @@ def make_request(data: Data, by: Any, through: ArrayLike, workers: Any) -> Reque
             keys, offsets, order = group(by, data.shape[-1], threads)
             plan = Plan(Kind.SEGMENTS, offsets=offsets, rows=order)
         shape = (_count_fits(plan, data),)
-    anchor = None if through is None else _through_data(through, data, shape)
+    anchor = None if through is None else _through_data(through, data, shape, clock)
     return Request(data, plan, anchor, threads, shape, keys)
 
 
@@ -92,9 +94,11 @@ def per_fit(name: str, values: Array, shape: tuple[int, ...]) -> Array:
         ) from None
 
 
-def _through_data(through: ArrayLike, data: Data, shape: tuple[int, ...]) -> Data:
+def _through_data(
+    through: ArrayLike, data: Data, shape: tuple[int, ...], clock: Clock | None
+) -> Data:
     dims = 3 if len(data.columns) == 3 else 2
-    clock = clock_for(data.columns[0].dtype, None)
+    clock = clock or clock_for(data.columns[0].dtype, None)
     if isinstance(through, tuple | list) and len(through) == dims and np.ndim(through[-1]) == 0:
         parts = list(through)  # each keeps its own type
     else:
@@ -109,7 +113,7 @@ def _through_data(through: ArrayLike, data: Data, shape: tuple[int, ...]) -> Dat
     for j, part in enumerate(parts):
         column, mask = as_array("through", part, times=j == 0)
         if j == 0:
-            clock.check("the x of through", column)
+            clock.check("the x of through", column, part)
         if j == 0 and clock.kind:
             column = convert_exactly(
                 "through", in_fixed_units("through", column), data.columns[0].dtype

@@ -11,7 +11,7 @@ from . import _core
 from ._data import Data
 from ._labels import Groups, owners_by_key
 from ._selections import Neighbors, Rolling, Segments
-from ._status import NoMeaningError, Status, report
+from ._status import Status, report
 from ._types import Array, Count, Floats, Real, StatusCode
 
 FORMAT_VERSION = 1
@@ -113,7 +113,10 @@ class Result(_core.Stored):
         """Flat columns with a row for each fit, ready for a DataFrame."""
         columns = {}
         if self._keys is not None:
-            columns["key"] = np.array(self._keys, ndmin=1)
+            tuple_key = isinstance(self._keys, tuple)
+            columns["key"] = (
+                np.fromiter([self._keys], object) if tuple_key else np.array(self._keys, ndmin=1)
+            )
         for name in self._TABULATED:
             values = np.asarray(getattr(self, name))
             if values.shape == self.shape:
@@ -204,13 +207,15 @@ class Result(_core.Stored):
 
     def _owners(self, by: Any, data: Data) -> Array:
         """The position of the fit that each row belongs to, or -1."""
-        if isinstance(by, Rolling | Neighbors):
-            raise ValueError(
-                "by must be labels or Segments here; to pair each fit with one row, give the rows "
-                "an axis of their own, as in points[:, None]"
-            )
         if len(self.shape) != 1 or len(data.shape) != 1:
             raise ValueError("by needs one set of rows, and fits that were made with by")
+        if isinstance(by, Rolling | Neighbors):
+            if data.shape != self.shape:
+                raise ValueError(
+                    f"{type(by).__name__} pairs each fit with one row, but there are {len(self)} fits "
+                    f"and {data.shape[0]} rows"
+                )
+            return np.arange(len(self))
         if isinstance(by, Segments):
             by._plan(data)
             if len(by.offsets) - 1 != len(self):
@@ -219,7 +224,7 @@ class Result(_core.Stored):
                 )
             return Groups(by.offsets, by.offsets, None).owners(data.shape[0])
         if self._keys is None:
-            raise NoMeaningError("by holds labels, but these fits were not made with labels")
+            raise ValueError("by holds labels, but these fits were not made with labels")
         return owners_by_key(by, data.shape[0], self._keys)
 
 

@@ -150,7 +150,7 @@ class Neighbors:
 
     def _queries(self, data: Data) -> Data:
         columns = Columns()
-        columns.add_points(self.at, name="at")
+        columns.add_points(np.atleast_2d(self.at) if np.ndim(self.at) == 1 else self.at, name="at")
         if len(columns.shape) != 1 or len(columns.arrays) != len(data.columns):
             raise ValueError(
                 f"at must have shape (m, {len(data.columns)}), like the points; "
@@ -161,6 +161,14 @@ class Neighbors:
 
 def _integers(name: str, value: ArrayLike) -> Array:
     """An integer array of a type that the core indexes with."""
+    if (
+        getattr(value, "dtype", None) == np.dtype(object)
+        and np.size(value)
+        and np.ndim(np.ravel(value)[0])
+    ):
+        raise ValueError(
+            f"{name} holds lists of unequal length; concatenate them, and pass offsets"
+        )
     array, mask = as_array(name, value)
     if array.dtype.kind == "V":
         array = array.view(np.int64)  # a missing value is then out of range

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ._arrays import to_floats
+from ._frames import is_zoned
 from ._types import Array
 
 _NANOSECONDS = {
@@ -21,14 +22,20 @@ class Clock(NamedTuple):
     tick: float = 1.0  # of the stored unit
     per: float = 1.0  # of the unit that the slope is per
     per_name: str = ""
+    zoned: bool | None = None  # as `is_zoned`
 
     @property
     def ticks(self) -> float:
         """The stored units in one reported unit."""
         return self.per / self.tick
 
-    def check(self, name: str, x: Array) -> None:
-        """Refuse an x of another kind than the fit's."""
+    def check(self, name: str, x: Array, given: Any) -> None:
+        """Refuse an x of another kind than the fit's. `given` is what the array was made from."""
+        if self.zoned is not None and kind_of(x) == "M" and is_zoned(given) == (not self.zoned):
+            raise TypeError(
+                f"{name} {'lacks' if self.zoned else 'has'} a time zone, unlike the fit's x; "
+                "give both one, or neither"
+            )
         if kind_of(x) != self.kind:
             wanted = {
                 "M": "dates (datetime64)",
@@ -80,18 +87,22 @@ def in_fixed_units(name: str, x: Array) -> Array:
     )
 
 
-def clock_for(dtype: np.dtype[Any], per: Any) -> Clock:
+def clock_for(dtype: np.dtype[Any], per: Any, given: Any = None) -> Clock:
     if dtype.kind not in "mM":
         if per is not None:
-            raise ValueError(f"per applies only where x holds times; x has dtype {dtype}")
+            raise ValueError(
+                f"per applies only where x holds times; x has dtype {dtype}. For epoch "
+                "nanoseconds, pass x.view('datetime64[ns]')"
+            )
         return NUMBERS
     per = "s" if per is None else per
+    zoned = is_zoned(given) if dtype.kind == "M" else None
     if isinstance(per, str) and per in _NANOSECONDS:
-        return Clock(dtype.kind, tick_of(dtype), _NANOSECONDS[per], per)
+        return Clock(dtype.kind, tick_of(dtype), _NANOSECONDS[per], per, zoned)
     if isinstance(per, datetime.timedelta | np.timedelta64):
         span = in_fixed_units("per", np.asarray(np.timedelta64(getattr(per, "asm8", per))))
         if (length := int(span.view(np.int64)) * tick_of(span.dtype)) > 0:
-            return Clock(dtype.kind, tick_of(dtype), length, str(per))
+            return Clock(dtype.kind, tick_of(dtype), length, str(per), zoned)
     raise ValueError(
         f"per must be one of {', '.join(map(repr, _NANOSECONDS))}, or a positive timedelta "
         f"(for a year, timedelta(days=365.25)); got {per!r}"

@@ -73,7 +73,6 @@ struct Block {
 
   // After the caller has written new values and weights. Rows that are not finite count as flaws.
   Survey<N> screen_again() {
-    wide = {};
     Screening screening{*this, true};
     for (Index place = 0; place < size; place += kLanes)
       screening.add(place, reader().load(place), PackMask(true));
@@ -156,7 +155,7 @@ struct Block {
     FITLINE_INLINE void add(Index place, const Vec<Pack, N>& point, PackMask present) {
       const Pack zero(0.0);
       const Pack given = select(present, weighted ? load_pack(&block.weight[place]) : 1.0, zero);
-      Pack probe = given - given;  // 0 if the whole row is finite, else NaN
+      Pack probe = given * zero;  // 0 if the whole row is finite, else NaN
       UNROLLED_FOR (int j = 0; j < N; ++j) probe = mul_add(point[j], zero, probe);
       const PackMask finite = probe == zero;
       const PackMask kept = finite && given > zero;

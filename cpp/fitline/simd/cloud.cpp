@@ -2,25 +2,30 @@
 
 #include <stdexcept>
 
+#include "fitline/magnitudes.hpp"
 #include "fitline/simd/block.hpp"
 
 namespace fitline::FITLINE_ISA {
 namespace {
 
-// The median of the values that are not zero among a few evenly spaced ones, or else 0.
-template <class Value>
-double typical(Index count, const Value& value) {
-  std::array<double, 63> sample;
+// The median of a few evenly spaced values.
+double middle_value(const double* values, Index count) {
+  std::array<double, 63> sample = {};
   const Index taken = std::min<Index>(count, sample.size());
-  auto end = sample.begin();
-  for (Index i = 0; i < taken; ++i) {
-    *end = value(i * count / taken);
-    if (*end != 0) ++end;
+  for (Index i = 0; i < taken; ++i) sample[i] = values[i * count / taken];
+  std::nth_element(sample.begin(), sample.begin() + taken / 2, sample.begin() + taken);
+  return sample[taken / 2];
+}
+
+// Huge values beside ordinary ones are sentinels, even where they are the majority.
+template <int D>
+double unit_of_bulk(const Cloud<D>& cloud, double largest) {
+  Magnitudes sizes;
+  for (Index i = 0; i < cloud.count; ++i) {
+    if (const double size = largest_magnitude(cloud.point(i)); size > 0) sizes.add(size);
   }
-  if (end == sample.begin()) return 0;
-  const auto middle = sample.begin() + (end - sample.begin() - 1) / 2;
-  std::nth_element(sample.begin(), middle, end);
-  return *middle;
+  if (10 * sizes.count_between(kLeastPlain, kMostPlain) > cloud.count) return 1;
+  return unit_for(sizes.median() > 0 ? sizes.median() : largest);
 }
 
 template <int D>
@@ -30,14 +35,9 @@ template <int D>
 Placement<D> placement_for(const Cloud<D>& cloud, const LowParts<D>& low, double largest) {
   Placement<D> placement;
   for (int j = 0; j < D; ++j) {
-    if (!low[j].empty())
-      placement.anchor[j] = typical(cloud.count, [&](Index i) { return cloud.plane[j][i]; });
+    if (!low[j].empty()) placement.anchor[j] = middle_value(cloud.plane[j], cloud.count);
   }
-  if (!is_plain(largest)) {
-    const double bulk =
-        typical(cloud.count, [&](Index i) { return largest_magnitude(cloud.point(i)); });
-    placement.unit = unit_for(bulk > 0 ? bulk : largest);
-  }
+  if (!is_plain(largest)) placement.unit = unit_of_bulk(cloud, largest);
   return placement;
 }
 

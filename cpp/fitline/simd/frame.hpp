@@ -163,7 +163,8 @@ FITLINE_INLINE Mask<V> refine(Scatter<V, D>& s, const Sums<V, D>& sums) {
     const V squares = s.squares(k);
     // A pivot that is only rounding must not be divided by.
     V noise = mul_add(raw, V(8 * kEpsilon), V(kLeastPivot));
-    if (k > 0 && k < D - 1) noise = mul_add(squares, V(kEpsilon * kEpsilon), noise);
+    const bool middle = D == 3 && k == 1;
+    if (middle) noise = mul_add(squares, V(kEpsilon * kEpsilon), noise);
     const auto live = !(s.pivot[k] <= noise);
     const V inverse_pivot = select(live, V(1) / s.pivot[k], V(0));
     s.pivot[k] = select(live, s.pivot[k], V(0));
@@ -180,7 +181,7 @@ FITLINE_INLINE Mask<V> refine(Scatter<V, D>& s, const Sums<V, D>& sums) {
         gram[lower(j, i)] = mul_sub(slope[j], gram[lower(i, k)], gram[lower(j, i)]);
     }
 
-    if (D == 3 && k == 1) {
+    if (middle) {
       // What the frame explained of z by a dropped axis is unexplained after all.
       const V c = select(live, V(0), frame[below(D - 1, k)]);
       gram[lower(D, 0) - 1] += c * mul_add(c, gram[lower(k, k)], V(2) * gram[lower(D - 1, k)]);
@@ -231,15 +232,16 @@ Scatter<double, D> settle(const Points points, Scatter<double, D> s) {
   for (int round = 0; round < kMostRounds; ++round) {
     const Index first = sampling ? spacing / 2 * kLanes : 0;
     const Index step = sampling ? spacing * kLanes : kLanes;
-    Sums<double, D> sums;
-    if constexpr (Points::kWeighted) {
-      sums = sum_rows(points, s, first, step);
-    } else if (round < 2) {
-      s.centre_low = {};
-      sums = sum_rows(points.without_low(), s, first, step);
-    } else {
-      sums = sum_rows(points, s, first, step);
-    }
+    const auto sum = [&]() __attribute__((always_inline)) {
+      if constexpr (!Points::kWeighted) {
+        if (round < 2) {
+          s.centre_low = {};
+          return sum_rows(points.without_low(), s, first, step);
+        }
+      }
+      return sum_rows(points, s, first, step);
+    };
+    const Sums<double, D> sums = sum();
     if (!refine(s, sums) && !sampling) break;
     sampling = false;
   }

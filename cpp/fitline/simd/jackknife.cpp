@@ -68,6 +68,7 @@ class Jackknife {
     const double per_weight = 1 / moments_.weight;
     const Pack p = y_[0];
     const Pack r2 = y_[1] * y_[1];
+    const Pack most_of_r2 = kDominant * r2 + 256 * kEpsilon * kEpsilon * p * p;  // and not rounding
 
     for (Index row = 0; row < block.size; row += kLanes) {
       const Pack share = load_pack(&block.weight[row]) * per_weight_unit * per_weight;
@@ -78,7 +79,7 @@ class Jackknife {
         d[j] = select(used, ((d[j] - high[j]) + (d_low[j] - low[j])) * per_unit[j], 0.0);
       }
       const Pack u = d[0];
-      const Pack v = mul_sub(p, u, d[1]);
+      const Pack v = y_[1] > 0 ? mul_sub(p, u, d[1]) : 0.0;
       const Pack g = free ? share / (1.0 - share) : share;
       const Pack x2 = mul_sub(g * u, u, 1.0);
       const Pack pull = g * v / x2;
@@ -90,7 +91,7 @@ class Jackknife {
       const Pack height = free ? -g * mul_sub(over_ols, u, v) : 0.0;
       const PackMask dominant =
           used && (share > kDominant || x2 < 1 - kDominant ||
-                   (PackMask(options_.method != Method::y_on_x) && pull * v > kDominant * r2));
+                   (PackMask(options_.method != Method::y_on_x) && pull * v > most_of_r2));
       (over_ols - excess_).store_aligned(&block.high[0][row]);
       height.store_aligned(&block.high[1][row]);
       select(used, Pack(1.0), 0.0).store_aligned(&block.weight[row]);
@@ -99,6 +100,7 @@ class Jackknife {
         std::tie(block.high[0][i], block.high[1][i]) = refit_without(first + i);
       }
     }
+    block.wide = {};
     return measure_screened<2>(block, block.screen_again());
   }
 

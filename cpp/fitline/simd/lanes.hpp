@@ -85,7 +85,7 @@ FITLINE_INLINE Pack in_register(Pack pack) {
 
 // Asks for memory that a pass will reach soon. The address is never read, so it may lie anywhere.
 FITLINE_INLINE void prefetch_ahead(const void* address, std::uintptr_t bytes = 4096) {
-  __builtin_prefetch(
+  __builtin_prefetch(  // NOLINTNEXTLINE(performance-no-int-to-ptr)
       reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(address) + bytes));
 }
 

@@ -20,9 +20,10 @@ class LeastDistance {
     // through two of the points is optimal, and trying all pairs settles the matter.
     const Index budget =
         D == 2 && set_.cloud.count <= all_pairs_points ? all_pairs_points * all_pairs_points : 64;
-    least_ = cost(jury, best_);
+    const Cloud<D>& judges = set_.cloud.count <= jury.count ? set_.cloud : jury;
+    least_ = cost(judges, best_);
     const bool tried_all =
-        try_pairs(set_, budget, [&](const TrialLine<D>& line) { offer(jury, line); });
+        try_pairs(set_, jury, budget, [&](const TrialLine<D>& line) { offer(judges, line); });
     least_ = cost(set_.cloud, best_);
     bool converged = D == 2 && tried_all;
     if (!converged) converged = iterate();

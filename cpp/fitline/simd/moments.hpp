@@ -105,11 +105,13 @@ template <class V, int D>
   b = in_units(b, unit, weight_unit);
 }
 
+// Returns whether it had to convert them.
 template <class V, int D>
-FITLINE_INLINE void share_units(Moments<V, D>& a, Moments<V, D>& b) {
+FITLINE_INLINE bool share_units(Moments<V, D>& a, Moments<V, D>& b) {
   auto same = a.weight_unit == b.weight_unit;
   UNROLLED_FOR (int j = 0; j < D; ++j) same = same && a.unit[j] == b.unit[j];
   if (!all(same)) convert_to_common_units(a, b);
+  return !all(same);
 }
 
 template <class V, int D>

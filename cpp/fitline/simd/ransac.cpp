@@ -26,7 +26,7 @@ bool find_consensus(TrialSet<D>& set, const Job& job, const RansacOptions& optio
   Index trials = 0;
   for (; trials < options.max_trials && static_cast<double>(trials) < needed; ++trials) {
     if (trials % 64 == 63) job.team.checkpoint();
-    const TrialLine<D> trial = set.draw(random);
+    const TrialLine<D> trial = set.draw(random, set.cloud);
     const auto [inliers] =
         set.template sum<1>(set.cloud, trial, [&](auto& sums, Offsets at, Pack prior) {
           sums[0] = select(at.distance2 <= limit2 && prior > 0.0, sums[0] + 1.0, sums[0]);

@@ -65,7 +65,9 @@ struct RegressionFormula : RegressionColumns {
     record[kCentroidY] = problem.centroid[1];
 
     const Lean<V> tilt = lean(options, record[kSpreadX], r[1], record[kUnexplained]);
-    record[kSlope] = m.shear[0] * (m.unit[1] * invert_binade(m.unit[0])) * V(options.ticks);
+    const auto same_units = m.unit[0] == m.unit[1];
+    const V ols = all(same_units) ? m.shear[0] : select(same_units, m.shear[0], r[1] / r[0]);
+    record[kSlope] = ols * V(options.ticks);
     if (options.method != Method::y_on_x) record[kSlope] += tilt.excess / record[kSpreadX];
 
     const auto constant_x = !(r[0] > V(0));

@@ -93,18 +93,17 @@ void fit_set(const Job& job, const RobustOptions& options, double* weights, Inde
   double error = kNaN;
   bool found = false;
   if (set.has_choice()) {
-    const auto sample = jury_of(set.cloud);
-    const Cloud<D>& jury = sample ? *sample : set.cloud;
-    Start<D> start = least_median(set, jury);
+    const Jury<D> jury(set.cloud);
+    Start<D> start = least_median(set, jury.points());
     if (options.scale > 0) {
       start.scale = options.scale / set.cloud.placement.unit;
     } else {
-      start = trim(set, start);
+      start = trim(set, jury, start);
       scale = start.scale * set.cloud.placement.unit;
     }
     const auto [scatter, converged] =
         options.loss == Loss::l1
-            ? LeastDistance<D>(set, start.line).solve(jury, options.all_pairs_points)
+            ? LeastDistance<D>(set, start.line).solve(jury.points(), options.all_pairs_points)
             : iterate(set, options, start);
     found = set.store(scatter, converged);
     if (weights == nullptr) return;

@@ -11,7 +11,7 @@ namespace {
 template <int D>
 Moments<double, D> restore(const double* state) {
   static_assert(sizeof(Moments<double, D>) == state_size(D) * sizeof(double));
-  Moments<double, D> m;
+  Moments<double, D> m = {};
   zip_moments(m, m, [&](double& field, double) { field = *state++; });
   return m;
 }

@@ -46,10 +46,15 @@ FITLINE_INLINE void advance(V& high, V& low, V step) {
   high = sum;
 }
 
+// What rounding has cut off each slope so far. Over a long run of small corrections, that adds up.
+template <class V, int D>
+using Carry = Vec<V, below(D, 0)>;
+
 // Adds weight * row * rowᵀ to the scatter, by Gentleman's rotations without square roots.
 // The entries of `row` before `first` are zero.
 template <class V, int D>
-FITLINE_INLINE void absorb(Scatter<V, D>& s, V weight, Vec<V, D> row, int first = 0) {
+FITLINE_INLINE void absorb(Scatter<V, D>& s, V weight, Vec<V, D> row, int first = 0,
+                           Carry<V, D>* carry = nullptr) {
   UNROLLED_FOR (int k = first; k < D - 1; ++k) {
     const V moment = weight * row[k];
     const V gain = moment * row[k];
@@ -63,8 +68,11 @@ FITLINE_INLINE void absorb(Scatter<V, D>& s, V weight, Vec<V, D> row, int first 
     UNROLLED_FOR (int j = k + 1; j < D; ++j) {
       V& slope = s.shear[below(j, k)];
       const V residual = mul_sub(slope, row[k], row[j]);
-      slope =
-          select(small_step, mul_add(pull, residual, slope), mul_add(pull, row[j], kept * slope));
+      const V step = mul_add(pull, residual, carry != nullptr ? (*carry)[below(j, k)] : V(0));
+      const V corrected = slope + step;
+      if (carry != nullptr)
+        (*carry)[below(j, k)] = select(small_step, step - (corrected - slope), V(0));
+      slope = select(small_step, corrected, mul_add(pull, row[j], kept * slope));
       row[j] = residual;
     }
     s.pivot[k] = total;
@@ -76,7 +84,7 @@ FITLINE_INLINE void absorb(Scatter<V, D>& s, V weight, Vec<V, D> row, int first 
 // Adds `weight` at the point high + low (Chan, Golub and LeVeque). Counts are the caller's.
 template <class V, int D>
 FITLINE_INLINE void add_mass(Scatter<V, D>& s, V weight, const Vec<V, D>& high,
-                             const Vec<V, D>& low) {
+                             const Vec<V, D>& low, Carry<V, D>* carry = nullptr) {
   const V total = s.weight + weight;
   const V share = min(s.weight, weight) * inverse_or_zero(total);
   // Step from the heavier centre: that step is no longer than the spread, and so is its error.
@@ -89,7 +97,7 @@ FITLINE_INLINE void add_mass(Scatter<V, D>& s, V weight, const Vec<V, D>& high,
     s.centre_low[j] = select(stay, s.centre_low[j], low[j]);
     advance(s.centre[j], s.centre_low[j], stride * gap[j]);
   }
-  absorb(s, max(s.weight, weight) * share, gap);
+  absorb(s, max(s.weight, weight) * share, gap, 0, carry);
   s.weight = total;
 }
 

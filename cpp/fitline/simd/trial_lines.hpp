@@ -39,9 +39,7 @@ struct TrialLine {
   SplitPoint<double, D> point;
   Vec<double, D> direction;
   std::array<Vec<double, D>, D - 1> across;
-  // Of the points that it was fitted to, along it and about it. 0 for a line through two points.
-  double spread = 0;
-  double rms = 0;
+  double spread = 0;  // of the points that it was fitted to; 0 for a line through two points
 
   TrialLine(const SplitPoint<double, D>& origin, const Vec<double, D>& unit_direction)
       : point(origin), direction(unit_direction) {
@@ -110,11 +108,13 @@ class TrialSet {
     return TrialLine<D>({a, {}}, unit_vector(b));
   }
 
-  // A line through random points that do not coincide. Needs has_choice().
-  [[nodiscard]] TrialLine<D> draw(Random& random) const {
-    const Vec<double, D> a = cloud.point(random.below(cloud.count));
-    for (Index attempt = 0, i = 0;; ++attempt) {
-      i = attempt < 16 ? random.below(cloud.count) : (i + 1) % cloud.count;
+  // A line through random points of `among` that do not coincide. Needs has_choice().
+  [[nodiscard]] TrialLine<D> draw(Random& random, const Cloud<D>& among) const {
+    const Vec<double, D> a = among.point(random.below(among.count));
+    for (int attempt = 0; attempt < 16; ++attempt) {
+      if (const auto line = join(a, among.point(random.below(among.count)))) return *line;
+    }
+    for (Index i = random.below(cloud.count);; i = (i + 1) % cloud.count) {
       if (const auto line = join(a, cloud.point(i))) return *line;
     }
   }
@@ -193,8 +193,6 @@ class TrialSet {
     }
     TrialLine<D> line(point, shape.direction);
     line.spread = shape.spread[0];
-    UNROLLED_FOR (int j = 1; j < D; ++j) line.rms += shape.spread[j] * shape.spread[j];
-    line.rms = sqrt(line.rms);
     return line;
   }
 

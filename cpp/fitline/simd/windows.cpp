@@ -125,14 +125,17 @@ class Sweeper {
 
  private:
   template <class State>
-  FITLINE_INLINE void add_row(State& state, const Block<D>& block, Index row) const {
+  FITLINE_INLINE void add_row(State& state, Carry<Pack, D>& carry, const Block<D>& block,
+                              Index row) const {
     const Pack marked = load_pack(&block.weight[row * kLanes]);
     const Pack weight = abs(marked);
     const Vec<Pack, D> high = block.reader().load(row * kLanes);
     if constexpr (std::is_same_v<State, Scatter<Pack, D>>) {
-      add_mass(state, weight, high, block.low_parts(row * kLanes));
+      add_mass(state, weight, high, block.low_parts(row * kLanes), &carry);
     } else {
-      merge(state, State::of_point(high, block.low_parts(row * kLanes), weight));
+      State point = State::of_point(high, block.low_parts(row * kLanes), weight);
+      if (share_units(state, point)) carry = filled<below(D, 0)>(Pack(0.0));
+      add_mass<Pack, D>(state, point.weight, point.centre, point.centre_low, &carry);
     }
     state.count = select(weight > 0.0, state.count + 1.0, state.count);
     if (job_.source.nan_policy == NanPolicy::propagate) {
@@ -148,14 +151,16 @@ class Sweeper {
     if (length < kLanes) windows.fill(middle);
     for (Index start = 0; start < length; start += run_) {
       State suffix = State::empty();
+      auto carry = filled<below(D, 0)>(Pack(0.0));
       suffixes[run_ - 1] = suffix;
       for (Index i = run_ - 2; i >= 0; --i) {
-        add_row(suffix, leaving_, start + i);
+        add_row(suffix, carry, leaving_, start + i);
         suffixes[i] = suffix;
       }
       State prefix = middle;
+      carry = filled<below(D, 0)>(Pack(0.0));
       for (Index row = start; row < std::min(length, start + run_); ++row) {
-        add_row(prefix, entering_, row);
+        add_row(prefix, carry, entering_, row);
         State window = prefix;
         merge(window, suffixes[row - start]);
         windows[row % kLanes] = window;

@@ -71,12 +71,17 @@ class YorkSearch {
 
   // The errors of York and others (2004), from the points' adjusted x.
   Line describe(double slope) {
-    if (free_) {
+    for (int round = 0; free_ && round < 6; ++round) {
       const auto [w, wu, wv] = points_.sum<3>(false, centre_, [&](auto& sums, const YorkPack& p) {
         const Pack weight = p.used / p.variance(slope);
         add_to(sums, {weight, weight * p.u, weight * p.v});
       });
-      centre_ = {centre_[0] + wu / w, centre_[1] + wv / w};
+      const Vec<double, 2> before =
+          std::exchange(centre_, {centre_[0] + wu / w, centre_[1] + wv / w});
+      // Beside an exact point, even the rounding of this step would show in chi².
+      const double rounding =
+          kEpsilon * (abs(centre_[0] - before[0]) + abs(centre_[1] - before[1]));
+      if (w * rounding * rounding <= kEpsilon * best_.chi2) break;
     }
     const auto [w, wx, wxx, chi2] =
         points_.sum<4>(false, centre_, [&](auto& sums, const YorkPack& p) {
@@ -131,7 +136,7 @@ class YorkSearch {
           });
       const double mean = free_ ? wr / w : 0;
       const double chi2 = wrr - mean * wr;
-      if (chi2 >= wrr / 16 || round == 2) {
+      if (chi2 >= wrr / 16 || round == 6) {
         const double gradient = -2 * ((wur - mean * wu) + (qrr - mean * (2 * qr - mean * q)));
         worst_ = max(worst_, chi2);
         return {steep, t, max(chi2, 0.0), gradient};
@@ -182,12 +187,7 @@ void fit_set(const Job& job, double ticks, Index fit, const Rows& rows) {
   if (status_of(stored(kTally)) != Status::ok) return;
 
   const bool free = job.through == nullptr;
-  if (free) {
-    points.place(points.moments());
-  } else {
-    const auto through = read_point<2>(*job.through, fit);
-    points.place(about(points.moments(), through.high, through.low));
-  }
+  points.place(free ? std::nullopt : std::optional(read_point<2>(*job.through, fit)));
   YorkSearch search(points, free);
   const Trial best = search.minimise();
   if (!search.flat() && best.steep && abs(best.t) <= 4 * kEpsilon) {
@@ -200,12 +200,12 @@ void fit_set(const Job& job, double ticks, Index fit, const Rows& rows) {
   const YorkSearch::Line line = search.describe(slope);
   const double slope_unit = points.unit(1) / points.unit(0) * ticks;
   if (free) {
-    advance(stored(Columns::kAnchorX), stored(Columns::kAnchorXLow),
-            line.centre[0] * points.unit(0));
-    advance(stored(Columns::kAnchorY), stored(Columns::kAnchorYLow),
-            line.centre[1] * points.unit(1));
-    stored(Columns::kCentroidX) = stored(Columns::kAnchorX);
-    stored(Columns::kCentroidY) = stored(Columns::kAnchorY);
+    auto [high, low] = points.origin();
+    for (int j = 0; j < 2; ++j) advance(high[j], low[j], line.centre[j] * points.unit(j));
+    stored(Columns::kCentroidX) = stored(Columns::kAnchorX) = high[0];
+    stored(Columns::kCentroidY) = stored(Columns::kAnchorY) = high[1];
+    stored(Columns::kAnchorXLow) = low[0];
+    stored(Columns::kAnchorYLow) = low[1];
   }
   stored(Columns::kSlope) = slope * slope_unit;
   stored(Columns::kSlopeError) = line.slope_error * points.error_unit() * slope_unit;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 
 #include "fitline/chunks.hpp"
 #include "fitline/simd/block.hpp"
@@ -41,9 +42,10 @@ class YorkPoints {
 
   [[nodiscard]] const Moments<double, 2>& moments() const { return moments_; }
 
-  // Centres the points where `about` is centred, and scales the axes by its spreads.
-  void place(const Moments<double, 2>& about);
+  // Centres and scales the points for summing. A line `through` a point has that as its origin.
+  void place(const std::optional<SplitPoint<double, 2>>& through);
 
+  [[nodiscard]] const SplitPoint<double, 2>& origin() const { return origin_; }
   [[nodiscard]] double unit(int j) const { return unit_[j]; }
   [[nodiscard]] double error_unit() const { return error_unit_; }
 
@@ -78,12 +80,17 @@ class YorkPoints {
   }
 
  private:
+  template <class Visit>
+  void for_each_block(const Visit& visit) const;
+  [[nodiscard]] Vec<double, 2> median_errors() const;
+  [[nodiscard]] Moments<double, 2> moments_of_bulk(const Vec<double, 2>& typical) const;
   void prepare(Block<5>& block, Index first) const;
 
   const Source& source_;
   Rows rows_;
   Team& team_;
   Moments<double, 2> moments_;
+  bool uneven_ = false;         // some errors are far above others
   Vec<double, 2> least_error_;  // that is not zero
   SplitPoint<double, 2> origin_ = {};
   Vec<double, 2> unit_ = {};

@@ -26,8 +26,8 @@ class LinregressResult(_Five):
 
     intercept_stderr: Real
 
-    def __new__(cls, *five: Real, intercept_stderr: Real = math.nan) -> Self:
-        self = super().__new__(cls, *five)
+    def __new__(cls, *five: Real, intercept_stderr: Real = math.nan, **named: Real) -> Self:
+        self = super().__new__(cls, *five, **named)
         self.intercept_stderr = intercept_stderr
         return self
 

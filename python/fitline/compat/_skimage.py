@@ -1,5 +1,6 @@
 """skimage.measure.LineModelND."""
 
+import math
 from typing import Any, NoReturn, Self
 
 import numpy as np
@@ -88,7 +89,9 @@ class LineModelND:
 
     def _fit(self, data: ArrayLike) -> None:
         _check_rows(data)
-        line = fit(data)
+        line = fit(data, nan_policy="propagate")
+        if math.isnan(line.direction[0]):
+            raise FitError("the points are not all finite")
         self.origin, self.direction = line.point.copy(), line.direction.copy()
         if len(data) == 2:  # there scikit-image's direction runs from the first to the second
             first, second = line.coordinate(data).tolist()
