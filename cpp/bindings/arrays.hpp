@@ -50,6 +50,12 @@ class Input {
   std::array<const char*, Source::kMaxWidth> names_ = {};
 };
 
+// From Python's (method, error ratio, ticks, jackknife).
+inline RegressionOptions regression_options(const py::tuple& settings) {
+  return {static_cast<Method>(settings[0].cast<int>()), settings[1].cast<double>(),
+          settings[2].cast<double>(), settings[3].cast<bool>()};
+}
+
 // Raises MemoryError where `count` items of `size` bytes could not even be counted.
 void check_size(double count, Index size);
 

@@ -26,18 +26,18 @@ py::array evaluate(int query_code, const py::array& records, int dims, const py:
   const Index rows = query == Query::endpoints ? 2 * fits : source.sets() * source.rows;
   check_size(static_cast<double>(rows), 24);
   py::array result = new_array<double>({rows * query_outputs(query, dims)});
-  const Evaluation evaluation{query,
-                              source,
-                              dims,
-                              first,
-                              records.strides(last_axis),
-                              static_cast<int>(records.shape(last_axis)),
-                              grouped ? contiguous<Index>(owners, source.rows) : nullptr,
-                              fits,
-                              ticks[0],
-                              ticks[1],
-                              ticks[2],
-                              data_of<double>(result)};
+  const Evaluation evaluation{.query = query,
+                              .points = source,
+                              .dims = dims,
+                              .records = first,
+                              .column_stride = records.strides(last_axis),
+                              .columns = static_cast<int>(records.shape(last_axis)),
+                              .owners = grouped ? contiguous<Index>(owners, source.rows) : nullptr,
+                              .fits = fits,
+                              .fit_tick = ticks[0],
+                              .point_tick = ticks[1],
+                              .per = ticks[2],
+                              .out = data_of<double>(result)};
   call_core(input.total_rows(), workers, [&](Team& team) { kernels().evaluate(evaluation, team); });
   return result;
 }

@@ -1,7 +1,7 @@
 // The fits, on data and selections that Python has prepared.
 #include "bindings/arrays.hpp"
 #include "bindings/topics.hpp"
-#include "fitline/chords.hpp"
+#include "fitline/orient.hpp"
 
 namespace fitline::bindings {
 namespace {
@@ -120,19 +120,18 @@ py::array fit(const py::tuple& tuple) {
   return request.solve(request.line_columns(), 1, kernels().fit_lines);
 }
 
-py::array regress(const py::tuple& tuple, int method, double error_ratio, double ticks,
-                  bool jackknife) {
-  using Columns = RegressionColumns;
+py::array regress(const py::tuple& tuple, const py::tuple& settings) {
   const Request request(tuple, 2, 2);
-  const RegressionOptions options{static_cast<Method>(method), error_ratio, ticks, jackknife};
+  const RegressionOptions options = regression_options(settings);
   const Source& source = request.source();
-  int columns = request.has_through() ? Columns::kSlopeError : Columns::kUsual;
+  int columns = regression_columns(options, request.has_through());
   // A fit for every row spends much of its time in writing, so it writes the least.
-  if (request.selection().kind == Selection::Kind::windows && options.method == Method::y_on_x &&
-      !request.has_through() && !source.weights && !source.values[1].wide()) {
-    columns = Columns::kBrief;
+  if (columns == RegressionColumns::kUsual &&
+      request.selection().kind == Selection::Kind::windows && options.method == Method::y_on_x &&
+      !source.weights && !source.values[1].wide()) {
+    columns = RegressionColumns::kBrief;
   }
-  return request.solve(jackknife ? int{Columns::kFull} : columns, jackknife ? 10 : 1,
+  return request.solve(columns, options.jackknife ? 10 : 1,
                        [&](const Job& job) { kernels().regress(job, options); });
 }
 
@@ -165,13 +164,22 @@ py::tuple ransac(const py::tuple& tuple, double threshold, double confidence, In
   return py::make_tuple(records, inliers);
 }
 
-py::array chords(const py::tuple& tuple) {
+// `vectors` has shape (d,) or (fits, d), or is None for the chord of each fit's rows.
+void orient(const py::tuple& tuple, py::array& records, const py::object& vectors) {
   const Request request(tuple, 2, 3);
-  py::array vectors = new_array<double>({request.selection().fits, request.source().width});
-  auto* out = data_of<double>(vectors);
-  request.call(1,
-               [&](Team& team) { find_chords(request.source(), request.selection(), team, out); });
-  return vectors;
+  const Index fits = request.selection().fits;
+  const Index dims = request.source().width;
+  if (records.shape(0) != fits || records.shape(1) <= dims)
+    throw std::invalid_argument("the records do not suit the data");
+  const Table table{data_of<double>(records), records.strides(0) / 8, records.strides(1) / 8,
+                    static_cast<int>(records.shape(1))};
+  const Index stride = !vectors.is_none() && py::array(vectors).ndim() == 2 ? dims : 0;
+  const double* toward =
+      vectors.is_none() ? nullptr : contiguous<double>(vectors, stride == 0 ? dims : fits * dims);
+  request.call(1, [&](Team& team) {
+    const Job job{request.source(), request.selection(), nullptr, table, team};
+    toward == nullptr ? orient_by_chords(job) : orient_toward(job, toward, stride);
+  });
 }
 
 py::array accumulate(const py::tuple& tuple) {
@@ -198,7 +206,7 @@ void bind_fits(py::module_& module) {
   module.def("york", york);
   module.def("fit_robust", fit_robust);
   module.def("ransac", ransac);
-  module.def("chords", chords);
+  module.def("orient", orient);
   module.def("accumulate", accumulate);
   module.def("merge_states", merge_states);
 }

@@ -15,7 +15,7 @@ struct Stored {
   PyObject* keys;
   PyObject* model;
   int columns;
-  std::array<double, LineColumns(3).point> record;
+  std::array<double, std::max<int>(LineColumns(3).end, RegressionColumns::kFull)> record;
 
   static Stored& of(py::handle object) { return *reinterpret_cast<Stored*>(object.ptr()); }
 };

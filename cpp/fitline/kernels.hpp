@@ -27,6 +27,11 @@ struct RegressionOptions {
   bool jackknife = false;
 };
 
+constexpr int regression_columns(const RegressionOptions& options, bool through) {
+  if (options.jackknife) return RegressionColumns::kFull;
+  return through ? RegressionColumns::kSlopeError : RegressionColumns::kUsual;
+}
+
 enum class Loss : std::uint8_t { tukey, huber, cauchy, l1, l12, fair, welsch };
 
 // A robust line's record has two more columns: the scale, and the error of the direction.
@@ -47,14 +52,28 @@ struct RansacOptions {
 };
 
 enum class Query : std::uint8_t {
+  // Of lines.
   distance,
   coordinate,
   project,
   at,
-  endpoints,  // of lines
-  offset,
+  endpoints,
+  // Of regressions. A band is (low, high), and a weighted one takes x and the new point's weight.
   predict,
-  residual,  // of regressions
+  residual,
+  band,
+  weighted_band,
+};
+
+// A band's record is a regression's up to kAnchorY, and then these. Each is at the band's level.
+struct BandColumns {
+  enum : std::uint8_t {
+    kBelow = RegressionColumns::kAnchorY + 1,  // how far the slope's limits lie from it
+    kAbove,
+    kHeight = RegressionColumns::kAnchorYLow + 1,  // the margin of the line's height at its waist
+    kWaist,
+    kNoise,  // the margin of a new point of weight 1
+  };
 };
 
 // A figure for each row of `points`, from the fit that the row belongs to.
@@ -64,23 +83,25 @@ struct Evaluation {
   int dims;             // of the fits
   Column records;       // the first column of each set's record or, with `owners`, a row a fit
   Index column_stride;  // bytes
-  int columns;          // that hold the line
-  const Index* owners;  // the fit of each row, or -1; null for a stack
-  Index fits;
+  int columns;
+  const Index* owners = nullptr;  // the fit of each row, or -1; null for a stack
+  Index fits = 1;
   // Lengths of time, on any one scale; 1 where x is not a time.
-  double fit_tick;    // of a stored unit of the fit's x
-  double point_tick;  // of a stored unit of `points`
-  double per;         // of the unit that the slope is per
-  double* out;
+  double fit_tick = 1;    // of a stored unit of the fit's x
+  double point_tick = 1;  // of a stored unit of `points`
+  double per = 1;         // of the unit that the slope is per
+  double* out = nullptr;
 };
 
 // The doubles that a query writes for each row; `endpoints` writes twice that for each fit.
 constexpr int query_outputs(Query query, int dims) {
-  return query == Query::project || query == Query::at || query == Query::endpoints ? dims : 1;
+  using enum Query;
+  return query == distance || query == coordinate || query == predict || query == residual ? 1
+                                                                                           : dims;
 }
 
 constexpr int query_inputs(Query query, int dims) {
-  return query == Query::at || query == Query::offset || query == Query::predict ? 1 : dims;
+  return query == Query::at || query == Query::predict || query == Query::band ? 1 : dims;
 }
 
 // Per-row results (`weights`, `inliers`) arrive zeroed, with a place for each row of each set.

@@ -71,7 +71,7 @@ def regress_lazy(
         in_fixed_units("x", np.empty(0, chunks.arrays[0].dtype)).dtype, options["per"]
     )
     model = regression_model(
-        options["method"], options["variance_ratio"], options["errors"], through, clock
+        options["method"], options["variance_ratio"], options["errors"], through is not None, clock
     )
     if chunks.stack:
         records = chunks.map(functools.partial(solve_regressions, model=model), through)

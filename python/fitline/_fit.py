@@ -5,6 +5,7 @@ from typing import Any
 from ._core import small_fitter
 from ._dask import fit_lazy, is_lazy
 from ._data import points_data
+from ._frames import plain_points, plain_view
 from ._line import Line
 from ._request import make_request
 from ._solve import solve_lines
@@ -57,8 +58,15 @@ def fit(
     >>> fitline.fit([[0, 0, 1], [3, 4, 1], [6, 8, 1]]).direction
     array([0.6, 0.8, 0. ])
     """
-    if through is None and toward is None and by is None:
-        line = _fit_small(points, y, z, weights, nan_policy, workers)
+    if by is None:
+        rare = (
+            None
+            if through is None and toward is None and workers is None
+            else (through, toward, workers)
+        )
+        line = _fit_small(points, y, z, weights, nan_policy, rare)
+        if line is None and (views := plain_points(points, y, z)) is not None:
+            line = _fit_small(*views, plain_view(weights), nan_policy, rare)
         if line is not None:
             return line
     if is_lazy(points, y, z, weights):

@@ -42,6 +42,39 @@ def frame_columns(frame: Any) -> list[tuple[Any, Any]]:
     return [(column.name, column) for column in frame.get_columns()]
 
 
+def plain_view(value: Any) -> Any:
+    """The array of plain numbers that a column or frame wraps, where it has one; else `value`."""
+    library = library_of(value)
+    if library == "pandas":
+        # Only this private flag tells in under a microsecond that `values` is a view.
+        if getattr(getattr(value, "_mgr", None), "is_single_block", False):
+            values = value.values
+            return values if type(values) is np.ndarray and values.dtype.kind in "fiu" else value
+    elif (
+        library == "polars"
+        and hasattr(value, "has_nulls")
+        and value.dtype.is_float()
+        and not value.has_nulls()
+    ):
+        return value.to_numpy()
+    return value
+
+
+def plain_points(points: Any, y: Any, z: Any) -> tuple[Any, Any, Any] | None:
+    """`plain_view` of the arguments of `fit`. None if the first is nothing to unwrap."""
+    library = library_of(points)
+    if (
+        library == "polars"
+        and y is z is None
+        and hasattr(points, "get_columns")
+        and 2 <= points.width <= 3
+    ):
+        points, y, z = (*points.get_columns(), None)[:3]
+    elif library not in FRAME_LIBRARIES:
+        return None
+    return plain_view(points), y if y is None else plain_view(y), z if z is None else plain_view(z)
+
+
 def column_values(name: str, column: Any) -> Array:
     """A column as an array, with NaN, NaT or MISSING for its nulls."""
     library = library_of(column)

@@ -38,8 +38,7 @@ class Symmetric:
 
     def margins(self, quantile: Any) -> tuple[Any, Any]:
         """How far the confidence limits lie below and above the slope."""
-        margin = quantile * self.stderr
-        return margin, margin
+        return quantile * self.stderr, quantile * self.stderr
 
     def statistic(self, hypothesis: Any) -> Any:
         """The t statistic whose test agrees with `margins`."""

@@ -83,14 +83,13 @@ class Line(Result):
     )
 
     @classmethod
-    def _along(cls, point: list[float], direction: list[float]) -> "Line":
-        """A line that was not fitted, for the sake of its methods."""
-        length = math.hypot(*direction)
+    def _along(cls, point: list[float], vector: list[float], length: float) -> "Line":
+        """A line that was not fitted, for the sake of its methods. Its step is vector / length."""
+        direction = [component / length for component in vector]
         unknown = [math.nan] * len(point)
-        unit = [component / length for component in direction]
-        return cls._of(
-            np.array([0, *unit, *unknown, *point, *unknown][: 7 if len(point) == 2 else 13])
-        )
+        line = cls.__new__(cls)
+        line._records = np.array([0.0, *direction, *unknown, *point, *unknown * (len(point) - 2)])
+        return line
 
     @property
     def _layout(self) -> Layout:
@@ -261,7 +260,7 @@ class Line(Result):
                 f"this line's, of shape {self.direction.shape}"
             ) from None
 
-    def _ask(self, query: Query, points: ArrayLike, y: ArrayLike, z: ArrayLike, by: Any) -> Any:
+    def _ask(self, query: int, points: ArrayLike, y: ArrayLike, z: ArrayLike, by: Any) -> Any:
         layout = self._layout
         if by is None:
             answer = _core.evaluate_small(query, self._records, layout.dims, points, y, z)
@@ -276,9 +275,9 @@ class Line(Result):
                 f"got {len(columns.arrays)}"
             )
         answer = self._evaluate(query, layout.dims, columns.finish(), by)
-        if not lone or query is Query.ENDPOINTS:
+        if not lone or query == Query.ENDPOINTS:
             return answer
-        return answer[..., 0, :] if query is Query.PROJECT else plain(answer[..., 0])
+        return answer[..., 0, :] if query == Query.PROJECT else plain(answer[..., 0])
 
 
 def _sums_of_others(squares: Floats) -> Floats:

@@ -1,5 +1,6 @@
 """The options of a regression, checked."""
 
+import math
 from typing import Any, NamedTuple
 
 from ._options import choice, positive
@@ -17,9 +18,19 @@ class Model(NamedTuple):
     through: bool = False
     clock: Clock = NUMBERS
 
+    @property
+    def settings(self) -> tuple[int, float, float, bool]:
+        """The core's `RegressionOptions`."""
+        return (
+            METHODS.index(self.method),
+            math.sqrt(self.variance_ratio),
+            self.clock.ticks,
+            self.errors == "jackknife",
+        )
+
 
 def regression_model(
-    method: Any, variance_ratio: Any, errors: Any, through: Any, clock: Clock
+    method: Any, variance_ratio: Any, errors: Any, through: bool, clock: Clock
 ) -> Model:
     choice("method", method, METHODS)
     choice("errors", errors, ("analytic", "jackknife"))
@@ -31,4 +42,4 @@ def regression_model(
     if method != "deming" and variance_ratio is not None:
         raise ValueError(f"variance_ratio applies only to method='deming'; got method={method!r}")
     ratio = 1.0 if variance_ratio is None else positive("variance_ratio", variance_ratio)
-    return Model(method, errors, ratio, through is not None, clock)
+    return Model(method, errors, ratio, through, clock)

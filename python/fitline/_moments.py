@@ -150,7 +150,7 @@ class Moments:
             )
         request = self._request(through)
         model = regression_model(
-            method, variance_ratio, errors, through, clock_for(self._x_dtype, per)
+            method, variance_ratio, errors, through is not None, clock_for(self._x_dtype, per)
         )
         return solve_regressions(request, model)
 

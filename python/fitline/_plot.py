@@ -182,8 +182,10 @@ def _draw_regressions(ax: Any, fit: Regression, arguments: tuple[ArrayLike, ...]
         data = columns.finish()
         _draw_measurements(ax, data, clock)
         if by is not None or data.shape[:-1] == fit.shape:
-            offsets = fit._ask(Query.OFFSET, arguments[0], None, by)
-            ends = np.asarray(fit._anchor_x)[..., None] + _ranges(offsets, fit, data, by)
+            x = np.broadcast_to(to_floats(data.columns[0]), data.shape)
+            for mask in data.masks:
+                x = np.where(mask, np.nan, x)
+            ends = _ranges(x * (tick_of(data.columns[0].dtype) / clock.per), fit, data, by)
 
     places = ends if fit.shape else np.linspace(ends[0], ends[1], 200)
     x = clock.to_times(places)
@@ -221,12 +223,12 @@ def _draw_measurements(ax: Any, data: Data, clock: Clock) -> None:
     _draw_points(ax, [x, y])
 
 
-def _ranges(offsets: Array, fit: Regression, data: Data, by: Any) -> Array:
-    """The least and greatest offset of each fit's rows, as (..., 2)."""
+def _ranges(x: Array, fit: Regression, data: Data, by: Any) -> Array:
+    """The least and greatest x of each fit's rows, as (..., 2)."""
     if by is None:
-        return np.stack([np.fmin.reduce(offsets, -1), np.fmax.reduce(offsets, -1)], -1)
+        return np.stack([np.fmin.reduce(x, -1), np.fmax.reduce(x, -1)], -1)
     ranges = np.full((len(fit) + 1, 2), np.nan)
     owners = fit._owners(by, data)
-    np.fmin.at(ranges[:, 0], owners, offsets)
-    np.fmax.at(ranges[:, 1], owners, offsets)
+    np.fmin.at(ranges[:, 0], owners, x)
+    np.fmax.at(ranges[:, 1], owners, x)
     return ranges[:-1]

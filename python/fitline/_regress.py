@@ -1,11 +1,16 @@
 """`regress` and `york`: lines y = slope·x + intercept."""
 
+import functools
+from collections.abc import Callable
 from typing import Any, Literal
+
+import numpy as np
 
 from . import _core
 from ._dask import is_lazy, regress_lazy
 from ._data import xy_columns
-from ._model import METHODS, Model, regression_model
+from ._frames import plain_view
+from ._model import Model, regression_model
 from ._options import choice
 from ._regression import Regression, YorkRegression
 from ._request import make_request, refuse_search
@@ -13,11 +18,18 @@ from ._solve import solve_regressions
 from ._times import clock_for
 from ._types import ArrayLike, Method, NanPolicy
 
-_REGRESS_SMALL = {
-    method: _core.small_regressor(Regression, Model(method), code)
-    for code, method in enumerate(METHODS)
-    if method != "deming"
-}
+
+@functools.lru_cache(typed=True)
+def _small_regressor(
+    method: str, variance_ratio: float | None, errors: str, through: bool, per: Any, times: Any
+) -> Callable[..., Regression | None]:
+    """The core's fast route for these options. `times` is the dtype of x, if it holds times."""
+    clock = clock_for(np.dtype(times), per)
+    model = regression_model(method, variance_ratio, errors, through, clock)
+    return _core.small_regressor(Regression, model, model.settings, bool(clock.kind))
+
+
+_regress_by_default = _small_regressor("y_on_x", None, "analytic", False, None, None)
 
 
 def regress(
@@ -66,16 +78,28 @@ def regress(
     >>> fitline.regress([0, 1, 2], [1, 3, 5]).slope
     2.0
     """
-    if (
-        by is None
-        and through is None
-        and per is None
-        and variance_ratio is None
-        and errors == "analytic"
-        and type(method) is str
-        and method in _REGRESS_SMALL
-    ):
-        result = _REGRESS_SMALL[method](x, y, weights, nan_policy, workers)
+    if by is None:
+        result = None
+        if (
+            through is None
+            and per is None
+            and variance_ratio is None
+            and method == "y_on_x"
+            and errors == "analytic"
+        ):
+            result = _regress_by_default(x, y, weights, None, nan_policy, workers)
+        if result is None and isinstance(values := plain_view(x), np.ndarray):
+            times = values.dtype if values.dtype.kind in "mM" else None
+            try:
+                small = _small_regressor(
+                    method, variance_ratio, errors, through is not None, per, times
+                )
+            except (TypeError, ValueError, KeyError):
+                pass  # the general route says what is wrong, or copes
+            else:
+                result = small(
+                    values, plain_view(y), plain_view(weights), through, nan_policy, workers
+                )
         if result is not None:
             return result
 
@@ -84,7 +108,7 @@ def regress(
         return regress_lazy(x, y, weights, through, by, nan_policy, workers, options)
     data = xy_columns(x, y).finish(weights, nan_policy)
     clock = clock_for(data.columns[0].dtype, per, x)
-    model = regression_model(method, variance_ratio, errors, through, clock)
+    model = regression_model(method, variance_ratio, errors, through is not None, clock)
     if errors == "jackknife":
         refuse_search(by, "errors='jackknife'")
     return solve_regressions(make_request(data, by, through, workers, clock), model)

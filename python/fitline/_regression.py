@@ -4,17 +4,16 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from . import _core
 from ._arrays import as_floats
-from ._data import Columns
 from ._distributions import chi2_pvalue, f2_pvalue, t_pvalue, t_quantile
 from ._estimates import Column, Estimates, Uncertainty
 from ._inference import Symmetric
 from ._options import probability
-from ._result import STATUS_CODES, Query, figure, plain
+from ._result import STATUS_CODES, Query, Result, figure, plain
+from ._rowwise import ask, band_of, intercept_limits, slope_margins
 from ._status import NoMeaningError, Status
 from ._summary import summarise
-from ._times import NUMBERS, tick_of
+from ._times import NUMBERS
 from ._types import ArrayLike, Real
 
 
@@ -41,7 +40,8 @@ class Regression(Estimates):
     """
 
     __module__ = "fitline"
-    __slots__ = ()
+    __slots__ = ("_last_band",)
+    _last_band: tuple[tuple[float, bool], Result]
 
     _SHOWN: ClassVar[tuple[str, ...]] = ("method", "slope", "intercept", "r")
     _TABULATED: ClassVar[tuple[str, ...]] = (
@@ -51,42 +51,40 @@ class Regression(Estimates):
 
     def predict(self, x: ArrayLike, *, by: Any = None) -> Real:
         """The line's y at `x`. It works from the centroid, so it is exact far from the origin."""
-        return self._ask(Query.PREDICT, x, None, by)
+        return ask(self, Query.PREDICT, x, None, by)
 
     def residuals(self, x: ArrayLike, y: ArrayLike, *, by: Any = None) -> Real:
         """y − predict(x): vertical residuals, whatever the method."""
-        return self._ask(Query.RESIDUAL, x, y, by)
+        return ask(self, Query.RESIDUAL, x, y, by)
 
     def confint(self, level: float = 0.95) -> ConfidenceIntervals:
         """Confidence intervals for the slope and the intercept, each as (low, high)."""
-        with np.errstate(all="ignore"):
-            below, above, height, waist = self._margins(level)
-            intercept = _band(self.intercept, -self._anchor_x - waist, below, above, height)
-            return ConfidenceIntervals(
-                Interval(plain(self.slope - below), plain(self.slope + above)), intercept
-            )
+        band = self._band(level, noisy=False)
+        below, above = slope_margins(band)
+        slope = Interval(plain(self.slope - below), plain(self.slope + above))
+        return ConfidenceIntervals(slope, Interval(*intercept_limits(band)))
 
     def confidence_band(self, x: ArrayLike, level: float = 0.95, *, by: Any = None) -> Interval:
         """The confidence interval for the line's y at each `x`, as (low, high)."""
-        return self._band_at(x, level, by, None)
+        return _interval(ask(self._band(level, noisy=False), Query.BAND, x, None, by))
 
     def prediction_band(
-        self, x: ArrayLike, level: float = 0.95, *, weights: ArrayLike = 1.0, by: Any = None
+        self, x: ArrayLike, level: float = 0.95, *, weights: ArrayLike = None, by: Any = None
     ) -> Interval:
         """The interval for a new y at each `x`, as (low, high). Only for "y_on_x".
 
-        `weights` are those of the new points, on the scale of the fit's: after a weighted fit,
-        pass them.
+        `weights` are those of the new points, on the scale of the fit's. They default to 1, so
+        pass them after a weighted fit.
         """
         if self.method != "y_on_x":
             raise NoMeaningError(
                 f"prediction_band has no meaning for method={self.method!r}, whose x has errors "
                 "too; to predict y from an observed x, use method='y_on_x'"
             )
-        new_weights = as_floats("weights", weights)
-        if not (new_weights > 0).all():
+        if weights is not None and not (as_floats("weights", weights) > 0).all():
             raise ValueError("weights must be positive")
-        return self._band_at(x, level, by, new_weights)
+        query = Query.BAND if weights is None else Query.WEIGHTED_BAND
+        return _interval(ask(self._band(level, noisy=True), query, x, weights, by))
 
     def test(self, *, slope: ArrayLike = None, intercept: ArrayLike = None) -> HypothesisTest:
         """Test that the true line has this slope, this intercept, or both (a joint test).
@@ -147,17 +145,14 @@ class Regression(Estimates):
 
     def _intercept_t(self, errors: Uncertainty, hypothesis: Any) -> Any:
         """The quantile at which the intercept's confidence interval just reaches `hypothesis`."""
-        gap = self.intercept - hypothesis
-        t = gap / self.intercept_stderr
+        t = (self.intercept - hypothesis) / self.intercept_stderr
         if type(errors.slope) is Symmetric:
             return t
         low, high = np.full(np.shape(t), -32.0), np.full(np.shape(t), 32.0)
         for _ in range(52):  # bisect on the logarithm of the ratio to that t
             middle = (low + high) / 2
-            quantile = np.abs(t) * 2**middle
-            margins = (*errors.slope.margins(quantile), quantile * errors.height_stderr)
-            down, up = _band(0.0, -self._anchor_x, *margins)
-            short = (gap > -down) | (-gap > up)
+            least, most = intercept_limits(band_of(self, errors, np.abs(t) * 2**middle))
+            short = (hypothesis < least) | (hypothesis > most)
             low, high = np.where(short, middle, low), np.where(short, high, middle)
         return t * 2**low
 
@@ -187,44 +182,16 @@ class Regression(Estimates):
             ]
         return np.stack(np.broadcast_arrays(*columns), axis=-1)
 
-    def _margins(self, level: float, noise: Any = None) -> list[Any]:
-        """The slope's margins below and above, the height's, the waist, and `noise`'s margin."""
-        errors = self._uncertainty()
-        quantile = t_quantile(errors.dof, probability("level", level))
-        margins = [*errors.slope.margins(quantile), quantile * errors.height_stderr, errors.waist]
-        return margins if noise is None else [*margins, quantile * noise]
-
-    def _band_at(self, x: ArrayLike, level: float, by: Any, new_weights: Any) -> Interval:
-        height = self.predict(x, by=by)
-        offset = self._ask(Query.OFFSET, x, None, by)
-        with np.errstate(all="ignore"):
-            margins = self._margins(level, None if new_weights is None else self.residual_std)
-            if by is not None:
-                owners = self._owners(by, _columns(x, None).finish())
-                margins = [
-                    np.append(np.broadcast_to(m, self.shape), np.nan)[owners] for m in margins
-                ]
-            elif self.shape and np.ndim(x) > 0:
-                margins = [np.asarray(m)[..., None] for m in margins]
-            below, above, margin, waist, *noise = margins
-            if noise:
-                margin = np.hypot(margin, noise[0] / np.sqrt(new_weights))
-            return _band(height, offset - waist, below, above, margin)
-
-    def _ask(self, query: Query, x: ArrayLike, y: ArrayLike, by: Any) -> Real:
-        clock = self._model.clock
-        if by is None and not clock.kind:
-            answer = _core.evaluate_small(query, self._records, 2, x, y, None)
-            if answer is not None:
-                return answer
-        lone = np.ndim(x) == 0
-        columns = _columns([x] if lone else x, [y] if lone and y is not None else y)
-        if query is Query.RESIDUAL and y is None:
-            raise TypeError("y must hold real numbers; got None")
-        clock.check("x", columns.arrays[0], x)
-        ticks = (clock.tick, tick_of(columns.arrays[0].dtype), clock.per)
-        answer = self._evaluate(query, 2, columns.finish(), by, ticks)
-        return plain(answer[..., 0]) if lone else answer
+    def _band(self, level: float, *, noisy: bool) -> Result:
+        """The margins at a level. They cost more than a thousand rows, so the last are kept."""
+        key, band = getattr(self, "_last_band", (None, self))
+        if key != (level, noisy):
+            with np.errstate(all="ignore"):
+                errors = self._uncertainty()
+                quantile = t_quantile(errors.dof, probability("level", level))
+                band = band_of(self, errors, quantile, self.residual_std if noisy else 0.0)
+            self._last_band = (level, noisy), band
+        return band
 
 
 class YorkRegression(Regression):
@@ -263,29 +230,7 @@ class YorkRegression(Regression):
         return chi2_pvalue(self._spare, self.chi2)
 
 
-def _columns(x: ArrayLike, y: ArrayLike) -> Columns:
-    columns = Columns()
-    columns.add("x", x, times=True)
-    if y is not None:
-        columns.add("y", y)
-    return columns
-
-
-def _band(height: Any, lever: Any, below: Any, above: Any, margin: Any) -> Interval:
-    """Join the slope's margins with the height's, each side on its own (Zou and Donner).
-
-    For equal margins this is the usual hyperbola.
-    """
-    if below is above:
-        down = up = _hypot(margin, lever * below)
-    else:
-        rising = lever > 0
-        down = _hypot(margin, np.where(lever == 0, 0.0, lever * np.where(rising, below, above)))
-        up = _hypot(margin, np.where(lever == 0, 0.0, lever * np.where(rising, above, below)))
-    return Interval(plain(np.asarray(height - down)), plain(np.asarray(height + up)))
-
-
-def _hypot(a: Any, b: Any) -> Any:
-    """numpy.hypot, which is slow, only where squaring leaves the range of doubles."""
-    root = np.sqrt(a * a + b * b)
-    return root if root.size and root.min() > 1e-150 and root.max() < 1e150 else np.hypot(a, b)
+def _interval(limits: Any) -> Interval:
+    return (
+        Interval(*limits.tolist()) if limits.ndim == 1 else Interval(limits[..., 0], limits[..., 1])
+    )

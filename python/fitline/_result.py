@@ -1,6 +1,5 @@
 """What all results share: records from the core, indexing, pickling and printing."""
 
-import enum
 import functools
 from collections.abc import Callable, Iterator
 from typing import Any, ClassVar, Self, TypeVar
@@ -20,15 +19,11 @@ STATUS_CODES = 16  # column 0 of a record is count * STATUS_CODES + status
 _Result = TypeVar("_Result", bound="Result")
 
 
-class Query(enum.IntEnum):
-    DISTANCE = 0
-    COORDINATE = 1
-    PROJECT = 2
-    AT = 3
-    ENDPOINTS = 4
-    OFFSET = 5
-    PREDICT = 6
-    RESIDUAL = 7
+class Query:
+    """The core's `Query`. Plain integers, since looking up an enum member would show."""
+
+    DISTANCE, COORDINATE, PROJECT, AT, ENDPOINTS, PREDICT, RESIDUAL, BAND, WEIGHTED_BAND = range(9)
+    SCALARS = (DISTANCE, COORDINATE, PREDICT, RESIDUAL)  # the others give `dims` numbers a row
 
 
 def plain(value: Any) -> Real:
@@ -179,7 +174,7 @@ class Result(_core.Stored):
 
     def _evaluate(
         self,
-        query: Query,
+        query: int,
         dims: int,
         data: Data,
         by: Any,
@@ -200,10 +195,9 @@ class Result(_core.Stored):
             data = data._replace(shape=(*stack, data.shape[-1]))
         flat = _core.evaluate(query, self._records, dims, data, owners, ticks, 0)
         shape = data.shape
-        if query is Query.ENDPOINTS:
+        if query == Query.ENDPOINTS:
             shape = (*(shape[:-1] if by is None else self.shape), 2)
-        gives_points = query in (Query.PROJECT, Query.AT, Query.ENDPOINTS)
-        return flat.reshape((*shape, dims) if gives_points else shape)
+        return flat.reshape(shape if query in Query.SCALARS else (*shape, dims))
 
     def _owners(self, by: Any, data: Data) -> Array:
         """The position of the fit that each row belongs to, or -1."""

@@ -10,11 +10,11 @@ from ._data import points_data
 from ._labels import Groups
 from ._line import Line
 from ._options import choice, integer, positive, probability
-from ._orient import check_toward, orient
 from ._request import Request, make_request
 from ._result import figure, frozen, plain
 from ._selections import MOST_INDEXED_POINTS, Neighbors, Rolling
 from ._status import FitError, Status
+from ._toward import check_toward
 from ._types import Array, ArrayLike, Floats, Loss, NanPolicy, Real
 
 LOSSES = ("tukey", "huber", "cauchy", "l1", "l12", "fair", "welsch")
@@ -242,7 +242,7 @@ def _result(
     rows = rows.reshape(data.shape)
     width = records.shape[1] - figures
     if turn:  # "last" runs from the first inlier to the last
-        orient(records[:, :width], vectors, request._replace(data=data._replace(weights=rows)))
+        _core.orient(request._replace(data=data._replace(weights=rows)), records, vectors)
     records = request.arrange(records)
     line = kind._of(records[..., :width], request.keys)
     owners = (

@@ -5,9 +5,9 @@
 #include <functional>
 #include <random>
 
-#include "fitline/chords.hpp"
 #include "fitline/kernels.hpp"
 #include "fitline/labels.hpp"
+#include "fitline/orient.hpp"
 
 namespace {
 
@@ -137,8 +137,11 @@ void check_per_row_work(const std::vector<double>& points) {
   expect(sort_rows(by, kRows, 0, 7, team, order.data()).back() == kRows && order[1] == 7,
          "sorted rows");
 
-  find_chords(source, {Selection::Kind::windows, kRows, 2}, team, out.data());
-  expect(out[3] == points[3] - points[0], "chords");
+  std::ranges::fill(out, 1.0);
+  orient_by_chords(
+      {source, {Selection::Kind::windows, kRows, 2}, nullptr, {out.data(), 4, 1, 4}, team});
+  expect((out[5] > 0) == (points[3] > points[0]) && std::ranges::count(out, -1.0) > kRows,
+         "toward");
 }
 
 }  // namespace

@@ -1,90 +1,12 @@
-// The per-point methods of the results. Each is an affine map of the point's offset from the line's
-// own point, so that none loses digits far from the origin.
+// Runs a PointMap over the rows of a stack, or over rows that each name their fit.
 #include <mutex>
 
 #include "fitline/simd/block.hpp"
-#include "fitline/simd/eigen.hpp"
 #include "fitline/simd/entry_points.hpp"
-#include "fitline/simd/moments.hpp"
+#include "fitline/simd/point_maps.hpp"
 
 namespace fitline::FITLINE_ISA {
 namespace {
-
-// value * multiplier / divisor, keeping the low part.
-Split convert(Split value, double multiplier, double divisor) {
-  const double product = value.high * multiplier;
-  const double rest = std::fma(value.high, multiplier, -product) + value.low * multiplier;
-  const double high = product / divisor;
-  return {high, (std::fma(-high, divisor, product) + rest) / divisor};
-}
-
-// One fit's answer to the query Q.
-template <Query Q, int D>
-class Map {
- public:
-  static constexpr int kIn = query_inputs(Q, D);
-  static constexpr int kOut = Q == Query::endpoints ? 1 : query_outputs(Q, D);
-
-  FITLINE_INLINE Map(const Evaluation& e, const std::byte* record) {
-    const auto column = [&](int i) { return Decoder<double>::raw(record + i * e.column_stride); };
-    if constexpr (Q >= Query::offset) {
-      using Columns = RegressionColumns;
-      Split x = {column(Columns::kAnchorX), column(Columns::kAnchorXLow)};
-      if (e.point_tick != e.fit_tick) x = convert(x, e.fit_tick, e.point_tick);
-      high_ = {x.high, column(Columns::kAnchorY)};
-      low_ = {x.low, e.columns > Columns::kAnchorYLow ? column(Columns::kAnchorYLow) : 0};
-      axis_ = {(Q == Query::offset ? 1 : column(Columns::kSlope)) * (e.point_tick / e.per), 0};
-    } else {
-      constexpr LineColumns kColumns(D);
-      const int point = e.columns > kColumns.point ? kColumns.point : kColumns.centroid;
-      for (int j = 0; j < D; ++j) {
-        high_[j] = column(point + j);
-        axis_[j] = column(kColumns.direction + j);
-      }
-    }
-  }
-
-  template <class V>
-  [[nodiscard]] FITLINE_INLINE Vec<V, kOut> operator()(Vec<V, kIn> d,
-                                                       const Vec<V, kIn>& low) const {
-    if constexpr (Q == Query::at) {
-      return at(d[0]);
-    } else {
-      for (int j = 0; j < kIn; ++j) d[j] = (d[j] - V(high_[j])) + (low[j] - V(low_[j]));
-      Vec<V, D> axis;
-      for (int j = 0; j < D; ++j) axis[j] = axis_[j];
-      if constexpr (Q == Query::offset) {
-        return {d[0] * axis[0]};
-      } else if constexpr (Q == Query::predict) {
-        return {mul_add(d[0], axis[0], V(low_[1])) + V(high_[1])};
-      } else if constexpr (Q == Query::residual) {
-        return {mul_sub(d[0], axis[0], d[1])};
-      } else if constexpr (Q == Query::project) {
-        return at(dot(d, axis));
-      } else if constexpr (Q != Query::distance) {
-        return {dot(d, axis)};
-      } else if constexpr (D == 2) {
-        return {abs(mul_sub(d[1], axis[0], d[0] * axis[1]))};
-      } else {
-        Vec<V, 3> off = cross(d, axis);
-        const V unit = normalise(off);
-        return {sqrt(dot(off, off)) * unit};
-      }
-    }
-  }
-
-  template <class V>
-  [[nodiscard]] FITLINE_INLINE Vec<V, D> at(V t) const {
-    Vec<V, D> point;
-    for (int j = 0; j < D; ++j) point[j] = mul_add(t, V(axis_[j]), V(high_[j]));
-    return point;
-  }
-
- private:
-  Vec<double, D> high_;
-  Vec<double, D> low_ = {};
-  Vec<double, D> axis_;
-};
 
 // The least and greatest finite coordinate.
 template <class V>
@@ -127,7 +49,7 @@ class Evaluator {
   }
 
  private:
-  using Line = Map<Q, D>;
+  using Line = PointMap<Q, D>;
   static constexpr int kIn = Line::kIn;
   static constexpr int kOut = Line::kOut;
 
@@ -224,7 +146,7 @@ class Evaluator {
 
 template <Query Q>
 void run(const Evaluation& e, Team& team) {
-  if constexpr (Q < Query::offset) {
+  if constexpr (Q < Query::predict) {
     if (e.dims == 3) return Evaluator<Q, 3>(e, team).run();
   }
   Evaluator<Q, 2>(e, team).run();
@@ -245,8 +167,10 @@ void evaluate(const Evaluation& evaluation, Team& team) {
       return run<at>(evaluation, team);
     case endpoints:
       return run<endpoints>(evaluation, team);
-    case offset:
-      return run<offset>(evaluation, team);
+    case band:
+      return run<band>(evaluation, team);
+    case weighted_band:
+      return run<weighted_band>(evaluation, team);
     case predict:
       return run<predict>(evaluation, team);
     case residual:

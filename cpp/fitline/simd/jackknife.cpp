@@ -83,11 +83,13 @@ class Jackknife {
       const Pack g = free ? share / (1.0 - share) : share;
       const Pack x2 = mul_sub(g * u, u, 1.0);
       const Pack pull = g * v / x2;
-      const Pack sx = sqrt(x2);
-      const Pack ols_change = -pull * u;
-      const Lean<Pack> tilt =
-          lean(scaled_, sx, (p + ols_change) * sx, sqrt(max(mul_sub(pull, v, r2), Pack(0.0))));
-      const Pack over_ols = ols_change + select(tilt.vertical, kNaN, tilt.excess / sx);
+      Pack over_ols = -pull * u;  // the replicate's slope, less the y-on-x slope of all points
+      if (options_.method != Method::y_on_x) {
+        const Pack sx = sqrt(x2);
+        const Lean<Pack> tilt =
+            lean(scaled_, sx, (p + over_ols) * sx, sqrt(max(mul_sub(pull, v, r2), Pack(0.0))));
+        over_ols += select(tilt.vertical, kNaN, tilt.excess / sx);
+      }
       const Pack height = free ? -g * mul_sub(over_ols, u, v) : 0.0;
       const PackMask dominant =
           used && (share > kDominant || x2 < 1 - kDominant ||

@@ -41,6 +41,36 @@ FITLINE_INLINE bool try_reader(const Reader& reader, Index count, Moments<double
   return is_sound(m, reader, count);
 }
 
+// Points in C order are widened as one long column, which the compiler can vectorise.
+template <int D>
+[[gnu::noinline]] bool try_packed_copy(const Source& source, const Rows& rows,
+                                       Moments<double, D>& m) {
+  PlaneOf<D * kUnscreenedRows> copy;
+  Plane low;
+  Column values = source.values[0];
+  values.stride /= D;
+  const Rows all{rows.set, rows.first * D, rows.count * D};
+  for (Index done = 0; done < all.count; done += kBlockRows) {
+    if (Gather(source, all.part(done, kBlockRows)).column(values, copy.data() + done, low))
+      return false;
+  }
+  return try_reader(Interleaved<double, D>{copy.data()}, rows.count, m);
+}
+
+template <int D>
+bool is_packed(const Source& source, const Rows& rows) {
+  const Column& first = source.values[0];
+  for (int j = 1; j < D; ++j) {
+    const Column& column = source.values[j];
+    const bool alike = column.type == first.type && column.swapped == first.swapped &&
+                       column.stride == first.stride;
+    if (!alike ||
+        (source.start(column, rows.set) - source.start(first, rows.set)) * D != j * first.stride)
+      return false;
+  }
+  return rows.index == nullptr;
+}
+
 template <int D>
 [[gnu::noinline]] bool try_copy(const Source& source, const Rows& rows, Moments<double, D>& m) {
   std::array<PlaneOf<kUnscreenedRows>, D> copy;
@@ -61,7 +91,8 @@ FITLINE_INLINE bool try_unscreened(const Source& source, const Rows& rows, Momen
   if (source.weighted()) return false;
   bool sound = false;
   const auto use = [&](const auto& reader) { sound = try_reader(reader, rows.count, m); };
-  return read_directly<D>(source, rows, use) ? sound : try_copy(source, rows, m);
+  if (read_directly<D>(source, rows, use)) return sound;
+  return is_packed<D>(source, rows) ? try_packed_copy(source, rows, m) : try_copy(source, rows, m);
 }
 
 template <int D>

@@ -68,7 +68,7 @@ class LineModelND:
         """The distance of each point from the line."""
         origin, direction = self._line(params)
         _check_rows(data)
-        distances: Floats = Line._along(origin.tolist(), direction.tolist()).distance(data)
+        distances: Floats = Line._along(origin, direction, math.hypot(*direction)).distance(data)
         return distances
 
     def predict(self, x: ArrayLike, axis: int = 0, params: Any = None) -> Floats:
@@ -78,8 +78,7 @@ class LineModelND:
             raise ValueError(
                 f"the line does not move along axis {axis}: it is parallel to its planes"
             )
-        line = Line._along(origin.tolist(), direction.tolist())
-        return line.at((as_floats("x", x) - origin[axis]) / line.direction[axis])
+        return Line._along(origin, direction, direction[axis]).at(as_floats("x", x) - origin[axis])
 
     def predict_x(self, y: ArrayLike, params: Any = None) -> Floats:
         return self.predict(y, 1, params)[..., 0]
@@ -98,20 +97,21 @@ class LineModelND:
             if second < first:
                 self.direction = -self.direction
 
-    def _line(self, params: Any) -> tuple[Floats, Floats]:
-        origin, direction = self.params if params is None else LineModelND(*params).params
-        if origin is None:
+    def _line(self, params: Any) -> tuple[list[float], list[float]]:
+        model = self if params is None else LineModelND(*params)
+        if model.origin is None:
             raise ValueError("this model has no line yet; use from_estimate")
-        origin, direction = np.asarray(origin), np.asarray(direction)
+        origin, direction = np.asarray(model.origin), np.asarray(model.direction)
+        components = direction.tolist()
         if (
             origin.shape not in ((2,), (3,))
             or direction.shape != origin.shape
-            or not any(direction.tolist())
+            or not any(components)
         ):
             raise ValueError(
                 f"the line must be 2D or 3D, with a direction that is not zero; got {direction}"
             )
-        return origin, direction
+        return origin.tolist(), components
 
 
 def _check_rows(data: ArrayLike) -> None:

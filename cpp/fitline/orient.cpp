@@ -1,7 +1,18 @@
-#include "fitline/chords.hpp"
+#include "fitline/orient.hpp"
 
 namespace fitline {
 namespace {
+
+void turn(const Job& job, Index fit, const double* vector) {
+  const int dims = job.source.width;
+  const auto direction = [&](int j) -> double& {
+    return job.table.at(fit, LineColumns(dims).direction + j);
+  };
+  double agreement = 0;
+  for (int j = 0; j < dims; ++j) agreement += direction(j) * vector[j];
+  const double sign = agreement < 0 ? -1 : 1;
+  for (int j = 0; j < dims; ++j) direction(j) = direction(j) * sign + 0.0;  // + 0 clears a -0
+}
 
 class ChordFinder {
  public:
@@ -54,17 +65,25 @@ class ChordFinder {
 
 }  // namespace
 
-void find_chords(const Source& source, const Selection& selection, Team& team, double* chords) {
+void orient_toward(const Job& job, const double* vectors, Index stride) {
+  for (Index fit = 0; fit < job.selection.fits; ++fit) turn(job, fit, vectors + fit * stride);
+}
+
+void orient_by_chords(const Job& job) {
+  const Selection& selection = job.selection;
   const bool sliding = selection.kind == Selection::Kind::windows;
-  const Index share = std::max<Index>(4096, sliding ? std::min(selection.length, source.rows) : 0);
-  team.run(ceil_div(selection.fits, share), 200.0 * static_cast<double>(selection.fits),
-           [&](Index task) {
-             ChordFinder finder(source, sliding, team);
-             for (Index fit = task * share; fit < std::min(selection.fits, (task + 1) * share);
-                  ++fit) {
-               finder.find(selection.rows_of(fit), chords + fit * source.width);
-             }
-           });
+  const Index share =
+      std::max<Index>(4096, sliding ? std::min(selection.length, job.source.rows) : 0);
+  job.team.run(ceil_div(selection.fits, share), 200.0 * static_cast<double>(selection.fits),
+               [&](Index task) {
+                 ChordFinder finder(job.source, sliding, job.team);
+                 std::array<double, 3> chord;
+                 for (Index fit = task * share; fit < std::min(selection.fits, (task + 1) * share);
+                      ++fit) {
+                   finder.find(selection.rows_of(fit), chord.data());
+                   turn(job, fit, chord.data());
+                 }
+               });
 }
 
 }  // namespace fitline

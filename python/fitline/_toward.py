@@ -2,9 +2,7 @@
 
 import numpy as np
 
-from . import _core
 from ._arrays import as_floats
-from ._line import LAYOUTS
 from ._request import Request, per_fit
 from ._selections import Kind
 from ._types import ArrayLike, Floats
@@ -30,13 +28,3 @@ def check_toward(toward: ArrayLike, request: Request) -> Floats | None:
     if vectors.ndim == 1:
         return vectors
     return np.stack([per_fit("toward", vectors[..., j], request.shape) for j in range(dims)], -1)
-
-
-def orient(records: Floats, vectors: Floats | None, request: Request) -> None:
-    """Turn the directions in (fits, columns) records that point away from the vectors."""
-    direction = records[LAYOUTS[records.shape[-1]].direction]
-    agreement = np.einsum(
-        "...i,...i->...", direction, _core.chords(request) if vectors is None else vectors
-    )
-    direction *= np.where(agreement < 0, -1.0, 1.0)[:, None]
-    direction += 0.0  # clears a -0
