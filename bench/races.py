@@ -70,6 +70,11 @@ def exact_slope(x, y):
     return (x * y).sum(-1) / (x * x).sum(-1)
 
 
+def numpy_stack(stack):
+    centred = stack - stack.mean(axis=1, keepdims=True)
+    return np.linalg.eigh(np.swapaxes(centred, 1, 2) @ centred)[1][..., -1]
+
+
 def lidar_points():
     folder = os.environ.get("FITLINE_REFERENCE_DATA")
     if not folder:

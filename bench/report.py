@@ -38,12 +38,11 @@ def text_table(races):
         lines.append(title)
         for entry in entries:
             relative = f"{entry['time'] / ours['time']:.2f}x" if ours else ""
-            verdict = ""
-            if entry is rival and entry["target"]:
-                verdict = f"  target {entry['target']}x: {'met' if ratio >= entry['target'] else 'MISSED'}"
-            lines.append(
-                f"    {entry['name']:30}{duration(entry['time']):>10}{relative:>9}{error(entry):>8}{verdict}"
-            )
+            line = f"    {entry['name']:30}{duration(entry['time']):>10}{relative:>9}"
+            line += f"{error(entry):>8}"
+            if entry is rival and (target := entry["target"]):
+                line += f"  target {target}x: {'met' if ratio >= target else 'MISSED'}"
+            lines.append(line)
     return "\n".join(lines)
 
 

@@ -6,7 +6,7 @@ import polars as pl
 
 import fitline
 from clouds import angle, cloud
-from races import OURS, exact_direction, exact_slope, race
+from races import OURS, exact_direction, exact_slope, numpy_stack, race
 
 
 @race(
@@ -22,13 +22,10 @@ def test_stacks(fits, n):
     stack[:, :2] += [[-1], [1]]  # no set is near a disc
     exact = exact_direction(stack[:1000])
 
-    def batched():
-        centred = stack - stack.mean(axis=1, keepdims=True)
-        return np.linalg.eigh(np.swapaxes(centred, 1, 2) @ centred)[1][..., -1]
-
-    return {OURS: lambda: fitline.fit(stack).direction, "NumPy": batched}, lambda answer: angle(
-        answer[:1000], exact
-    ).max()
+    return {
+        OURS: lambda: fitline.fit(stack).direction,
+        "NumPy": lambda: numpy_stack(stack),
+    }, lambda answer: angle(answer[:1000], exact).max()
 
 
 @race(

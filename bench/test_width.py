@@ -19,9 +19,12 @@ import york
 import fitline
 from clouds import cloud
 from fitline import compat
-from races import OURS, race
+from races import OURS, numpy_stack, race
 
 SIZES = [13, 170, 1300, 37_000, 1_700_000]
+ROLLING_SLOPE = pl.rolling_cov("column_0", "column_1", window_size=7) / pl.col(
+    "column_0"
+).rolling_var(7)
 
 
 def opencv(points):
@@ -68,6 +71,16 @@ def numpy_endpoints(d):
     return d.point + np.outer([t.min(), t.max()], d.direction)
 
 
+def numpy_angle(a, b):
+    return np.arctan2(np.linalg.norm(np.cross(a, b), axis=-1), np.abs((a * b).sum(axis=-1)))
+
+
+def numpy_groups(x, y, labels):
+    counts = np.bincount(labels)
+    dx, dy = (column - (np.bincount(labels, column) / counts)[labels] for column in (x, y))
+    return np.bincount(labels, dx * dy) / np.bincount(labels, dx * dx)
+
+
 def inputs(n):
     rng = np.random.default_rng(n)
     d = SimpleNamespace(
@@ -86,6 +99,8 @@ def inputs(n):
     d.times = np.datetime64("2024-01-01", "ns") + np.arange(n) * 1_000_000_007
     d.rough = np.where(rng.random((n, 1)) < 0.2, rng.uniform(0, 300, (n, 3)), d.p).astype("f4")
     d.rough_flat = d.rough[:, :2].copy()
+    d.stack, d.labels = d.p[: n // 10 * 10].reshape(-1, 10, 3), rng.integers(0, n // 30 + 2, n)
+    d.lines = fitline.fit(d.stack if n >= 20 else d.p)
     d.matrices = rng.normal(size=(max(n // 10, 1), 3, 3))
     d.line, d.fit = fitline.fit(d.p), fitline.regress(d.x, d.y)
     d.point, d.direction, d.slope, d.intercept = (
@@ -165,6 +180,19 @@ JOBS = {
     ),
     "at": (lambda d: d.line.at(d.x), lambda d: d.point + d.x[:, None] * d.direction),
     "endpoints": (lambda d: d.line.endpoints(d.p), numpy_endpoints),
+    "angle_to, n/10 lines": (
+        lambda d: d.lines.angle_to(d.lines),
+        lambda d: numpy_angle(d.lines.direction, d.lines.direction),
+    ),
+    "fit n/10 sets": (lambda d: fit(d.stack).direction, lambda d: numpy_stack(d.stack)),
+    "regress by labels": (
+        lambda d: regress(d.x, d.y, by=d.labels).slope,
+        lambda d: numpy_groups(d.x, d.y, d.labels),
+    ),
+    "regress rolling": (
+        lambda d: regress(d.x, d.y, by=fitline.Rolling(7)).slope,
+        lambda d: d.polars.select(ROLLING_SLOPE),
+    ),
     "regress": (lambda d: regress(d.x, d.y).slope, lambda d: numpy_slope(d.x, d.y)),
     "regress weights": (
         lambda d: regress(d.x, d.y, weights=d.w).slope,

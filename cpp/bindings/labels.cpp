@@ -8,33 +8,38 @@ namespace fitline::bindings {
 namespace {
 
 py::array to_array(const std::vector<Index>& values) {
-  return py::array_t<Index>(std::ssize(values), values.data());
+  py::array array = new_array<Index>({std::ssize(values)});
+  std::ranges::copy(values, data_of<Index>(array));
+  return array;
 }
 
-py::object runs_of(const py::array& labels, int workers) {
-  const Column column = column_of_vector(labels);
-  const Index rows = labels.size();
-  std::optional<std::vector<Index>> starts;
-  call_core(static_cast<double>(rows), workers,
-            [&](Team& team) { starts = find_runs(column, rows, team); });
-  return starts ? py::object(to_array(*starts)) : py::none();
-}
-
+// Each group's first row, the offsets, and the order (None for rows that are in order already).
+// None for labels that are too sparse.
 template <class Row>
-py::tuple sorted_as(const py::array& labels, std::uint64_t lowest, Index span, int workers) {
+py::object groups_as(const py::array& labels, int workers) {
   const Column column = column_of_vector(labels);
   const Index rows = labels.size();
-  py::array order = new_array<Row>({rows});
-  Row* out = data_of<Row>(order);
-  std::vector<Index> offsets;
-  call_core(static_cast<double>(8 * rows), workers,
-            [&](Team& team) { offsets = sort_rows(column, rows, lowest, span, team, out); });
-  return py::make_tuple(to_array(offsets), order);
+  std::optional<std::vector<Index>> offsets;
+  call_core(static_cast<double>(rows), workers,
+            [&](Team& team) { offsets = find_runs(column, rows, team); });
+  py::object order = py::none();
+  Row* listed = nullptr;
+  if (!offsets) {
+    py::array array = new_array<Row>({rows});
+    listed = data_of<Row>(array);
+    order = array;
+    call_core(static_cast<double>(4 * rows), workers,
+              [&](Team& team) { offsets = sort_rows(column, rows, team, listed); });
+  }
+  if (!offsets) return py::none();
+  std::vector<Index> firsts(offsets->begin(), offsets->end() - 1);
+  for (Index& first : firsts) first = listed != nullptr ? static_cast<Index>(listed[first]) : first;
+  return py::make_tuple(to_array(firsts), to_array(*offsets), order);
 }
 
-py::tuple sorted_rows(const py::array& labels, std::uint64_t lowest, Index span, int workers) {
+py::object groups_of(const py::array& labels, int workers) {
   const bool narrow = labels.size() <= std::numeric_limits<std::uint32_t>::max();
-  return (narrow ? sorted_as<std::uint32_t> : sorted_as<Index>)(labels, lowest, span, workers);
+  return (narrow ? groups_as<std::uint32_t> : groups_as<Index>)(labels, workers);
 }
 
 py::tuple numbered(const py::array& items) {
@@ -53,8 +58,7 @@ py::tuple numbered(const py::array& items) {
 }  // namespace
 
 void bind_labels(py::module_& module) {
-  module.def("find_runs", runs_of);
-  module.def("sort_rows", sorted_rows);
+  module.def("group_integers", groups_of);
   module.def("number_items", numbered);
 }
 

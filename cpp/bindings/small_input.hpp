@@ -89,14 +89,14 @@ class SmallInput {
     return exact || add_mask(array, width) ? width : 0;
   }
 
-  static Column nth_column(Column first, const py::array& array, Index j) {
-    first.stride = array.strides(0);
-    first.data += j * array.strides(array.ndim() - 1);
-    return first;
+  static Column nth_column(const Column& first, const py::array& array, Index j) {
+    const py::ssize_t* strides = array.strides();
+    return {first.data + j * strides[array.ndim() - 1], strides[0], nullptr, first.type,
+            first.swapped};
   }
 
   // As numpy.ma.getmask finds it.
-  bool add_mask(const py::array& array, Index width) {
+  [[gnu::noinline]] bool add_mask(const py::array& array, Index width) {
     const py::object found = py::getattr(array, "_mask", py::none());
     if (!py::isinstance<py::array>(found)) return found.is_none() || !py::bool_(found);
     const py::array mask = found;

@@ -36,6 +36,33 @@ std::uint64_t hash_bytes(const std::byte* item, Index size) {
   return hash;
 }
 
+// The lowest label, and how far the highest lies above it, both modulo 2⁶⁴.
+std::pair<std::uint64_t, std::uint64_t> range_of(const Column& labels, Index rows, Team& team) {
+  std::pair<std::uint64_t, std::uint64_t> range;
+  with_labels(labels, [&](const auto label) {
+    const auto widen = [](auto& ends, const auto& other) {
+      ends = {std::min(ends.first, other.first), std::max(ends.second, other.second)};
+    };
+    const auto of_chunk = [&](Index first, Index count) {
+      const auto read = label;
+      auto low = read(first);
+      auto high = low;
+      for (Index row = first; row < first + count; ++row) {
+        const auto value = read(row);
+        if (value < low) [[unlikely]]
+          low = value;
+        if (value > high) [[unlikely]]
+          high = value;
+      }
+      return std::pair(low, high);
+    };
+    const auto ends = fold_chunks(rows, team, 1, of_chunk, widen);
+    range.first = static_cast<std::uint64_t>(+ends.first);
+    range.second = static_cast<std::uint64_t>(+ends.second) - range.first;
+  });
+  return range;
+}
+
 }  // namespace
 
 std::optional<std::vector<Index>> find_runs(const Column& labels, Index rows, Team& team) {
@@ -44,7 +71,7 @@ std::optional<std::vector<Index>> find_runs(const Column& labels, Index rows, Te
   with_labels(labels, [&](const auto label) {
     const auto of_chunk = [&](Index first, Index count) {
       std::vector<Index> found;
-      std::array<Index, 1024> buffer;
+      std::array<Index, 256> buffer;
       for (Index row = std::max<Index>(first, 1); row < first + count && !falls;) {
         const Index end = std::min<Index>(first + count, row + buffer.size());
         std::size_t used = 0;
@@ -74,8 +101,12 @@ std::optional<std::vector<Index>> find_runs(const Column& labels, Index rows, Te
 }
 
 template <class Row>
-std::vector<Index> sort_rows(const Column& labels, Index rows, std::uint64_t lowest, Index span,
-                             Team& team, Row* order) {
+std::optional<std::vector<Index>> sort_rows(const Column& labels, Index rows, Team& team,
+                                            Row* order) {
+  const auto range = range_of(labels, rows, team);
+  if (range.second > 2 * static_cast<std::uint64_t>(rows) + 256) return std::nullopt;
+  const auto span = static_cast<Index>(range.second + 1);
+
   // Each part of the rows has its own counters, so the order does not depend on the threads.
   const Index parts =
       std::clamp<Index>(rows / std::max<Index>(8 * span, 1 << 17), 1, team.workers());
@@ -88,9 +119,11 @@ std::vector<Index> sort_rows(const Column& labels, Index rows, std::uint64_t low
         const Index end = rows * (part + 1) / parts;
         for (Index first = rows * part / parts; first < end; first += kChunkRows) {
           team.checkpoint();
-          for (Index row = first; row < std::min(end, first + kChunkRows); ++row) {
-            const std::uint64_t slot = static_cast<std::uint64_t>(label(row)) - lowest;
-            if (slot < static_cast<std::uint64_t>(span)) visit(cursor[slot], row);
+          const auto read = label;  // local copies, which the stores cannot alias
+          const auto [low, reach] = range;
+          for (Index row = first, stop = std::min(end, first + kChunkRows); row < stop; ++row) {
+            const std::uint64_t slot = static_cast<std::uint64_t>(+read(row)) - low;
+            if (slot <= reach) visit(cursor[slot], row);
           }
         }
       });
@@ -98,11 +131,11 @@ std::vector<Index> sort_rows(const Column& labels, Index rows, std::uint64_t low
   };
 
   for_each_row([](Row& count, Index) { ++count; });
-  std::vector<Index> offsets(span + 1);
+  std::vector<Index> offsets = {0};
   for (Index slot = 0; slot < span; ++slot) {
-    Index next = offsets[slot];
+    Index next = offsets.back();
     for (auto& cursor : cursors) next += std::exchange(cursor[slot], static_cast<Row>(next));
-    offsets[slot + 1] = next;
+    if (next > offsets.back()) offsets.push_back(next);
   }
   // The test holds unless another thread changes the labels meanwhile.
   for_each_row([order, rows](Row& cursor, Index row) {
@@ -111,9 +144,8 @@ std::vector<Index> sort_rows(const Column& labels, Index rows, std::uint64_t low
   return offsets;
 }
 
-template std::vector<Index> sort_rows(const Column&, Index, std::uint64_t, Index, Team&,
-                                      std::uint32_t*);
-template std::vector<Index> sort_rows(const Column&, Index, std::uint64_t, Index, Team&, Index*);
+template std::optional<std::vector<Index>> sort_rows(const Column&, Index, Team&, std::uint32_t*);
+template std::optional<std::vector<Index>> sort_rows(const Column&, Index, Team&, Index*);
 
 std::vector<Index> number_items(const std::byte* items, Index stride, Index size, Index rows,
                                 Team& team, Index* codes) {
@@ -131,15 +163,25 @@ std::vector<Index> number_items(const std::byte* items, Index stride, Index size
       Slot& slot = table[i & (table.size() - 1)];
       if (slot.code < 0) return slot;
       if (item == nullptr || slot.hash != hash) continue;
-      if (size == 8 || size == 4 ||
-          std::equal(item, item + size, distinct.data() + slot.code * size))
+      if (size == 8 || size == 4 || size == 0 ||
+          std::memcmp(item, &distinct[slot.code * size], size) == 0)
         return slot;
+    }
+  };
+  // Hashing ahead lets the table's cache misses overlap.
+  constexpr Index kBatch = 64;
+  std::array<std::uint64_t, kBatch> hashes;
+  const auto hash_batch = [&](Index first) {
+    for (Index i = 0; i < std::min(kBatch, rows - first); ++i) {
+      hashes[i] = hash_bytes(items + (first + i) * stride, size);
+      __builtin_prefetch(&table[hashes[i] & (table.size() - 1)]);
     }
   };
   for (Index row = 0; row < rows; ++row) {
     if (row % kChunkRows == 0) team.checkpoint();
+    if (row % kBatch == 0) hash_batch(row);
     const std::byte* item = items + row * stride;
-    const std::uint64_t hash = hash_bytes(item, size);
+    const std::uint64_t hash = hashes[row % kBatch];
     Slot& slot = find(hash, item);
     if (slot.code >= 0) {
       codes[row] = slot.code;

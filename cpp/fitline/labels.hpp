@@ -12,11 +12,11 @@ namespace fitline {
 // The runs of equal integer labels, if the labels never fall.
 std::optional<std::vector<Index>> find_runs(const Column& labels, Index rows, Team& team);
 
-// A counting sort of the rows whose labels lie in lowest, ..., lowest + span - 1. Writes their
-// numbers to `order`, and returns where each label's rows start, and the end.
+// A counting sort by integer label. Writes the row numbers to `order`, and returns where each
+// label's rows start, and the end. None if the labels are too sparse for that.
 template <class Row>
-std::vector<Index> sort_rows(const Column& labels, Index rows, std::uint64_t lowest, Index span,
-                             Team& team, Row* order);
+std::optional<std::vector<Index>> sort_rows(const Column& labels, Index rows, Team& team,
+                                            Row* order);
 
 // Numbers the distinct items of `size` bytes as they first appear. Writes each row's number to
 // `codes`, and returns the first row of each.

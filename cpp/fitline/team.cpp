@@ -17,7 +17,7 @@ namespace {
 constexpr auto kPollInterval = std::chrono::milliseconds(50);
 
 // Starting a thread costs about as much as summing this many points.
-constexpr double kThreadCost = 80'000;
+constexpr double kThreadCost = 100'000;
 
 struct Stopped : std::exception {};
 

@@ -6,7 +6,7 @@ import fitline
 
 rng = np.random.default_rng(0)
 along = rng.uniform(0, 20, (1000, 1)) * np.array([2, 3, 6]) / 7
-points = [612_344, 5_432_108, 249] + along + rng.normal(0, 0.001, (1000, 3))
+points = np.array([612_344, 5_432_108, 249]) + along + rng.normal(0, 0.001, (1000, 3))
 
 line = fitline.fit(points)
 print("point    ", line.point)

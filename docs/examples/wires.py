@@ -61,9 +61,8 @@ def main():
 
     labelled = np.asarray(scan.classification) == WIRE_CLASS
     if labelled.any() and wires.any():
-        print(
-            f"against class 14: precision {labelled[wires].mean():.3f}, recall {wires[labelled].mean():.3f}"
-        )
+        precision, recall = labelled[wires].mean(), wires[labelled].mean()
+        print(f"against class 14: precision {precision:.3f}, recall {recall:.3f}")
     if arguments.picture and wires.any():
         draw(points, wires, arguments.picture)
 

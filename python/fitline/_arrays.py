@@ -64,7 +64,7 @@ def _convert(name: str, value: ArrayLike) -> tuple[Array, Array | None]:
     if library == "torch":
         value = value.detach()
     if isinstance(value, np.ndarray):
-        mask = getattr(value, "_mask", None)  # as numpy.ma.getmask finds it, without its import
+        mask = getattr(value, "_mask", False)  # as numpy.ma.getmask finds it, without its import
         return np.asarray(value), np.asarray(mask) if np.ndim(mask) or mask else None
     try:
         if _has_mask(value):

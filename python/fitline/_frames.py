@@ -47,9 +47,10 @@ def plain_view(value: Any) -> Any:
     library = library_of(value)
     if library == "pandas":
         # Only this private flag tells in under a microsecond that `values` is a view.
-        if getattr(getattr(value, "_mgr", None), "is_single_block", False):
+        whole = getattr(getattr(value, "_mgr", None), "is_single_block", False)
+        if whole and (value.ndim == 2 or isinstance(value.dtype, np.dtype)):
             values = value.values
-            return values if type(values) is np.ndarray and values.dtype.kind in "fiu" else value
+            return values if values.dtype.kind in "fiu" else value
     elif (
         library == "polars"
         and hasattr(value, "has_nulls")
@@ -129,18 +130,15 @@ def column_codes(labels: Any) -> tuple[Array, Array, bool] | None:
     """
     library = library_of(labels)
     if library == "pandas" and not isinstance(labels.dtype, np.dtype):
-        if getattr(labels.dtype, "ordered", False):
-            return (
-                np.asarray(getattr(labels, "cat", labels).codes),
-                np.asarray(labels.dtype.categories),
-                True,
-            )
+        if hasattr(labels.dtype, "categories"):
+            codes = np.asarray(getattr(labels, "cat", labels).codes)
+            return codes, np.asarray(labels.dtype.categories), labels.dtype.ordered
         codes, names = labels.factorize()
         return codes, np.asarray(names), False
     if library == "polars" and (labels.has_nulls() or not labels.dtype.is_numeric()):
         names = labels.drop_nulls().unique().sort()
         codes = labels.replace_strict(names, np.arange(len(names)), default=-1, return_dtype=int)
-        return codes.to_numpy(), names.to_numpy(), str(labels.dtype).startswith("Enum")
+        return codes.to_numpy(), names.to_numpy(), True
     if library == "pyarrow":
         labels = _decoded(labels)
         encoded = (

@@ -15,12 +15,15 @@ class Groups(NamedTuple):
     offsets: Array  # group i is places offsets[i] to offsets[i + 1] of `order`
     order: Array | None  # row numbers; None if the rows are already in order
 
-    def owners(self, rows: int) -> Array:
-        """The group of each row, or -1."""
-        owners = np.full(rows, -1)
-        places = slice(self.offsets[0], self.offsets[-1]) if self.order is None else self.order
-        owners[places] = np.repeat(np.arange(len(self.offsets) - 1), np.diff(self.offsets))
-        return owners
+
+def owners_of(offsets: Array, order: Array | None, rows: int) -> Array:
+    """The group of each row, or -1."""
+    owners = np.full(rows, -1)
+    places = slice(offsets[0], offsets[-1])
+    owners[places if order is None else order[places]] = np.repeat(
+        np.arange(len(offsets) - 1), np.diff(offsets)
+    )
+    return owners
 
 
 def group(labels: ArrayLike, rows: int, workers: int) -> Groups:
@@ -33,44 +36,45 @@ def group(labels: ArrayLike, rows: int, workers: int) -> Groups:
             "one first, as pandas' groupby(...).ngroup() does"
         )
     if names is None:
-        offsets = _core.find_runs(codes, workers)
-        if offsets is not None:
-            return Groups(codes[offsets[:-1]], offsets, None)
-        lowest, highest = int(codes.min()), int(codes.max())
-        if highest - lowest < 2 * rows:
-            groups = _sort(codes, lowest, highest - lowest + 1, workers)
-            return groups._replace(keys=groups.keys.astype(codes.dtype) + codes.dtype.type(lowest))
-        codes, names = _number(codes)
-
+        return _group_integers(codes, workers)
     present = np.flatnonzero(~_is_missing(names))
-    try:
-        keys, ranks = (
-            (names, present) if ordered else np.unique(names[present], return_inverse=True)
-        )
+    keys, ranks = (names[present], np.arange(len(present))) if ordered else _rank(names[present])
+    recode = np.full(len(names) + 1, -1, np.int32 if len(names) < 2**31 else np.int64)
+    recode[present] = ranks  # the last entry serves the code -1
+    used, offsets, order = _group_integers(recode[codes], workers)
+    start = int(len(used) > 0 and used[0] < 0)  # the rows with no label come first
+    return Groups(keys[used[start:]], offsets[start:], order)
+
+
+def _group_integers(labels: Array, workers: int) -> Groups:
+    found = _core.group_integers(labels, workers)
+    if found is not None:
+        return Groups(labels[found[0]], found[1], found[2])
+    codes, names = _number(labels)  # sparse labels become dense ones
+    keys, ranks = _rank(names)
+    return _group_integers(ranks[codes], workers)._replace(keys=keys)
+
+
+def _rank(names: Array) -> tuple[Array, Array]:
+    """The distinct labels in order, and the place of each of `names` among them."""
+    if names.dtype.kind != "O":
+        return np.unique(names, return_inverse=True)
+    try:  # objects are distinct already, and Python sorts them faster than NumPy
+        order = np.array(sorted(range(len(names)), key=names.tolist().__getitem__), int)
     except TypeError as error:
         raise TypeError(f"by has labels that cannot be sorted together: {error}") from None
-    recode = np.full(len(names) + 1, -1)  # the last entry serves the code -1
-    recode[present] = ranks
-    codes = recode[codes]
-    offsets = _core.find_runs(codes, workers)
-    if offsets is not None and (rows == 0 or codes[0] >= 0):
-        return Groups(keys[codes[offsets[:-1]]], offsets, None)
-    groups = _sort(codes, 0, len(keys), workers)
-    return groups._replace(keys=keys[groups.keys])
-
-
-def _sort(codes: Array, lowest: int, span: int, workers: int) -> Groups:
-    """Groups of the codes that occur within the span, keyed by code less `lowest`."""
-    offsets, order = _core.sort_rows(codes, lowest % 2**64, span, workers)
-    used = np.flatnonzero(offsets[1:] > offsets[:-1])
-    return Groups(used, np.append(offsets[used], offsets[-1]), order[: offsets[-1]])
+    return names[order], np.argsort(order)
 
 
 def _encode(labels: ArrayLike) -> tuple[Array, Array | None, bool]:
     """As `column_codes`, but integer labels are their own codes, and stand for None."""
     if library_of(labels) == "dask":
         raise TypeError("by cannot be a Dask array; call .compute() on it")
-    if not is_frame(labels) and (encoded := column_codes(labels)) is not None:
+    if (
+        type(labels) is not np.ndarray
+        and not is_frame(labels)
+        and (encoded := column_codes(labels)) is not None
+    ):
         return encoded
 
     array = np.asarray(labels)
@@ -109,8 +113,9 @@ def _is_missing(names: Array) -> Array:
 def owners_by_key(labels: ArrayLike, rows: int, keys: Array) -> Array:
     """The position of each row's label among `keys`, or -1."""
     groups = group(labels, rows, 0)
+    owners = owners_of(groups.offsets, groups.order, rows)
     if np.array_equal(groups.keys, keys):
-        return groups.owners(rows)
+        return owners
     position = {key: i for i, key in enumerate(keys)}
     recode = np.array([*(position.get(key, -1) for key in groups.keys), -1])
     if (
@@ -122,4 +127,4 @@ def owners_by_key(labels: ArrayLike, rows: int, keys: Array) -> Array:
         raise TypeError(
             f"by has labels such as {groups.keys[0]!r}, but the fits have keys such as {keys[0]!r}"
         )
-    return np.asarray(recode[groups.owners(rows)])
+    return np.asarray(recode[owners])

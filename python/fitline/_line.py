@@ -1,6 +1,8 @@
 """The result of `fit`."""
 
 import math
+import operator
+import sys
 from types import EllipsisType
 from typing import Any, ClassVar, Final, NamedTuple, TypeAlias
 
@@ -11,7 +13,7 @@ from ._arrays import as_floats
 from ._data import Columns
 from ._result import Query, Result, figure, plain
 from ._types import ArrayLike, Floats, Real
-
+from ._vectors import Vector, cross, dot, join, length, split, step
 
 _Part: TypeAlias = tuple[EllipsisType, slice]
 
@@ -43,23 +45,6 @@ def _layout(dims: int, through: bool) -> Layout:
 LAYOUTS = {layout.end: layout for layout in (_layout(d, t) for d in (2, 3) for t in (False, True))}
 
 
-def _cross(a: Floats, b: Floats) -> Floats:
-    """a × b, with a last axis of length 1 in 2D."""
-    ahead, behind = ([0], [1]) if a.shape[-1] == 2 else ([1, 2, 0], [2, 0, 1])
-    return a[..., ahead] * b[..., behind] - a[..., behind] * b[..., ahead]
-
-
-def _dot(a: Floats, b: Floats) -> Floats:
-    return np.asarray(np.einsum("...i,...i->...", a, b))
-
-
-def _length(vectors: Floats) -> Floats:
-    length = np.abs(vectors[..., 0])
-    for j in range(1, vectors.shape[-1]):
-        length = np.hypot(length, vectors[..., j])
-    return length
-
-
 class Line(Result):
     """A fitted line in 2D or 3D, or many of them along the leading axes of every field.
 
@@ -83,9 +68,9 @@ class Line(Result):
     )
 
     @classmethod
-    def _along(cls, point: list[float], vector: list[float], length: float) -> "Line":
-        """A line that was not fitted, for the sake of its methods. Its step is vector / length."""
-        direction = [component / length for component in vector]
+    def _along(cls, point: list[float], vector: list[float], unit: float) -> "Line":
+        """A line that was not fitted, for the sake of its methods. Its step is vector / unit."""
+        direction = [component / unit for component in vector]
         unknown = [math.nan] * len(point)
         line = cls.__new__(cls)
         line._records = np.array([0.0, *direction, *unknown, *point, *unknown * (len(point) - 2)])
@@ -115,7 +100,7 @@ class Line(Result):
     @property
     def rms(self) -> Real:
         """The root mean square distance of the points from the line."""
-        return plain(_length(self.spread[..., 1:]))
+        return length(split(self.spread)[1:])
 
     @property
     @figure
@@ -126,37 +111,32 @@ class Line(Result):
         return 1 - ratio
 
     @property
-    @figure
     def moment(self) -> Real:
         """b = point × direction, so that the line is r × direction = b. A scalar in 2D."""
-        moment = _cross(self.point, self.direction)
-        return moment[..., 0] if self._layout.dims == 2 else moment
+        moment = cross(split(self.point), split(self.direction))
+        return moment[0] if len(moment) == 1 else join(moment)
 
     @property
     def axes(self) -> Floats:
         """The principal axes, as right-handed rows, from `direction` to the best plane's normal."""
-        direction = self.direction
-        if self._layout.dims == 2:
-            return np.stack([direction, direction[..., ::-1] * [-1, 1]], axis=-2)
-        normal = self._records[self._layout.normal]
-        return np.stack([direction, _cross(normal, direction), normal], axis=-2)
+        return join(self._axes(), 2)
 
     @property
     @figure
     def q_eigenvalues(self) -> Floats:
         """The eigenvalues of `q` along `axes`, ascending. The first is rms²."""
-        return _sums_of_others(self.spread**2)
+        return join(_sums_of_other_squares(split(self.spread)))
 
     @property
     @figure
     def q(self) -> Floats:
         """The non-linearity form: a·Q·a is the mean squared distance to the line along unit a."""
         size = self.spread[..., :1]
-        values = _sums_of_others((self.spread / size) ** 2)
-        axes = self.axes
-        form = np.swapaxes(axes * values[..., None], -1, -2) @ axes
-        form = (form + np.swapaxes(form, -1, -2)) / 2 * size[..., None] * size[..., None]
-        return np.where(size[..., None] == 0, 0.0, form)
+        values = _sums_of_other_squares(split(self.spread / size))
+        columns = list(zip(*self._axes(), strict=True))
+        form = [[dot(values, list(map(operator.mul, a, b))) for b in columns] for a in columns]
+        size = size[..., None]
+        return np.where(size == 0, 0.0, join(form, 2) * size * size)
 
     @property
     @figure
@@ -214,10 +194,10 @@ class Line(Result):
         It runs from 0 to π/2, or with `directed`, which minds the signs, from 0 to π.
         """
         vector = other.direction if isinstance(other, Line) else self._vector("other", other)
-        self._check_partner(vector)
-        cosine = _dot(self.direction, vector)
-        sine = _length(_cross(self.direction, vector))
-        return plain(np.arctan2(sine, cosine if directed else np.abs(cosine)))
+        a, b = self._beside(vector)
+        normal, cosine = cross(a, b), dot(a, b)
+        sine = dot(normal, normal) ** 0.5
+        return plain(np.arctan2(sine, cosine if directed else abs(cosine)))
 
     def closest_points(self, other: "Line") -> tuple[Floats, Floats]:
         """The place on this line and the place on `other` that are nearest to each other.
@@ -226,15 +206,21 @@ class Line(Result):
         """
         if not isinstance(other, Line):
             raise TypeError(f"other must be a Line; got {type(other).__name__}")
-        a, b = self.direction, other.direction
-        self._check_partner(b)
-        gap = other.point - self.point
-        normal = _cross(a, b)
-        sine2 = _dot(normal, normal)
-        parallel = sine2 <= (4 * np.finfo(float).eps) ** 2
-        t = np.where(parallel, 0.0, _dot(_cross(gap, b), normal) / np.where(parallel, 1.0, sine2))
-        step = t[..., None] * a
-        return self.point + step, other.point + _dot(step - gap, b)[..., None] * b
+        a, b = self._beside(other.direction)
+        gap = step(split(other.point), -1.0, split(self.point))
+        normal = cross(a, b)
+        sine2 = dot(normal, normal)
+        askew = sine2 > (4 * sys.float_info.epsilon) ** 2
+        t = askew * dot(cross(gap, b), normal) / (sine2 + (1 - askew))
+        there = step(split(other.point), -dot(step(gap, -t, a), b), b)
+        return join(step(split(self.point), t, a)), join(there)
+
+    def _axes(self) -> list[Vector]:
+        direction = split(self.direction)
+        if len(direction) == 2:
+            return [direction, [0.0 - direction[1], direction[0]]]
+        normal = split(self._records[self._layout.normal])
+        return [direction, cross(normal, direction), normal]
 
     def _vector(self, name: str, value: ArrayLike) -> Floats:
         """Vectors of this line's dimension, scaled so that their products stay in range."""
@@ -249,16 +235,18 @@ class Line(Result):
             raise ValueError(f"{name} must be finite and not zero; got {value!r}")
         return np.asarray(vector / size)
 
-    def _check_partner(self, direction: Floats) -> None:
-        if direction.shape == self.direction.shape:
-            return
+    def _beside(self, other: Floats) -> tuple[Vector, Vector]:
+        """The components of `direction` and of other directions, which must broadcast."""
+        own = self.direction
         try:
-            np.broadcast_shapes(direction.shape, self.direction.shape)
+            if other.shape != own.shape:
+                np.broadcast_shapes(other.shape, own.shape)
         except ValueError:
             raise ValueError(
-                f"other has directions of shape {direction.shape}, which do not broadcast against "
-                f"this line's, of shape {self.direction.shape}"
+                f"other has directions of shape {other.shape}, which do not broadcast against "
+                f"this line's, of shape {own.shape}"
             ) from None
+        return split(own), split(other)
 
     def _ask(self, query: int, points: ArrayLike, y: ArrayLike, z: ArrayLike, by: Any) -> Any:
         layout = self._layout
@@ -280,8 +268,8 @@ class Line(Result):
         return answer[..., 0, :] if query == Query.PROJECT else plain(answer[..., 0])
 
 
-def _sums_of_others(squares: Floats) -> Floats:
-    """Each entry's sum of the others. Taking it from the total would lose the small ones."""
-    if squares.shape[-1] == 2:
-        return squares[..., ::-1]
-    return squares[..., [1, 0, 0]] + squares[..., [2, 2, 1]]
+def _sums_of_other_squares(spread: Vector) -> Vector:
+    """For each axis. Taking its own square from the total would lose the small ones."""
+    return [
+        dot(others, others) for others in (spread[:j] + spread[j + 1 :] for j in range(len(spread)))
+    ]

@@ -14,6 +14,7 @@ from ._times import Clock, clock_for, convert_exactly, in_fixed_units
 from ._types import Array, ArrayLike
 
 _WHOLE_SETS = Plan()
+_SELECTIONS = (Segments, Rolling, Neighbors)
 
 
 class Request(NamedTuple):
@@ -41,7 +42,7 @@ def make_request(
     if by is None:
         plan, shape = _WHOLE_SETS, data.shape[:-1]
     else:
-        if isinstance(by, Segments | Rolling | Neighbors):
+        if isinstance(by, _SELECTIONS):
             plan = by._plan(data)
         else:
             keys, offsets, order = group(by, data.shape[-1], threads)

@@ -8,7 +8,7 @@ import numpy as np
 
 from . import _core
 from ._data import Data
-from ._labels import Groups, owners_by_key
+from ._labels import owners_by_key, owners_of
 from ._selections import Neighbors, Rolling, Segments
 from ._status import Status, report
 from ._types import Array, Count, Floats, Real, StatusCode
@@ -206,7 +206,8 @@ class Result(_core.Stored):
         if isinstance(by, Rolling | Neighbors):
             if data.shape != self.shape:
                 raise ValueError(
-                    f"{type(by).__name__} pairs each fit with one row, but there are {len(self)} fits "
+                    f"{type(by).__name__} pairs each fit with one row, but there are "
+                    f"{len(self)} fits "
                     f"and {data.shape[0]} rows"
                 )
             return np.arange(len(self))
@@ -216,7 +217,7 @@ class Result(_core.Stored):
                 raise ValueError(
                     f"by has {len(by.offsets) - 1} segments, but there are {len(self)} fits"
                 )
-            return Groups(by.offsets, by.offsets, None).owners(data.shape[0])
+            return owners_of(by.offsets, None, data.shape[0])
         if self._keys is None:
             raise ValueError("by holds labels, but these fits were not made with labels")
         return owners_by_key(by, data.shape[0], self._keys)

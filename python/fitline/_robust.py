@@ -7,7 +7,7 @@ import numpy as np
 
 from . import _core
 from ._data import points_data
-from ._labels import Groups
+from ._labels import owners_of
 from ._line import Line
 from ._options import choice, integer, positive, probability
 from ._request import Request, make_request
@@ -245,10 +245,6 @@ def _result(
         _core.orient(request._replace(data=data._replace(weights=rows)), records, vectors)
     records = request.arrange(records)
     line = kind._of(records[..., :width], request.keys)
-    owners = (
-        None
-        if plan.offsets is None
-        else Groups(plan.offsets, plan.offsets, plan.rows).owners(len(rows))
-    )
+    owners = None if plan.offsets is None else owners_of(plan.offsets, plan.rows, len(rows))
     line._hold(records[..., width:], rows, owners)
     return line
