@@ -1,6 +1,8 @@
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+from typing_extensions import disjoint_base
+
 from ._data import Data
 from ._model import Model
 from ._request import Request
@@ -12,6 +14,7 @@ COMPILER: str
 
 _T = TypeVar("_T", bound=Stored)
 
+@disjoint_base
 class Stored:
     _records: Floats
     _keys: Any
