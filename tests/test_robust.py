@@ -152,6 +152,14 @@ def test_integers_that_doubles_cannot_hold():
     assert_allclose(moved.point, line.point + 2**62, rtol=1e-15)
 
 
+def test_indexing_keeps_the_rows_of_the_chosen_fits():
+    labels = np.tile([2, 0, 1], 20)
+    lines = fitline.fit_robust(cloud(60), by=labels)
+    assert_array_equal(lines[[2, 0]].weights, lines.weights[labels != 1])
+    assert_array_equal(lines[[2, 0]][0].weights, lines.weights[labels == 2])
+    assert lines[:0].weights.size == 0
+
+
 def test_weights_are_inverse_variances():
     rng = np.random.default_rng(0)
     noise = rng.choice([0.001, 0.05], 2000)

@@ -10,7 +10,7 @@ namespace {
 class Request {
  public:
   Request(const py::tuple& request, int least_width, int most_width)
-      : input_(request[0]), workers_(request[3].cast<int>()) {
+      : input_(request[0]), shape_(py::tuple(request[0])[3]), workers_(request[3].cast<int>()) {
     if (source().width < least_width || source().width > most_width) {
       throw std::invalid_argument("the data has the wrong number of columns");
     }
@@ -33,7 +33,7 @@ class Request {
   // A zeroed result for each row of each set.
   [[nodiscard]] py::array per_row(const char* dtype) const {
     check_size(input_.total_rows(), 8);
-    return py::module_::import("numpy").attr("zeros")(source().sets() * source().rows, dtype);
+    return py::module_::import("numpy").attr("zeros")(shape_, dtype);
   }
 
   template <class Run>
@@ -109,6 +109,7 @@ class Request {
   }
 
   Input input_;
+  py::tuple shape_;
   std::optional<Input> through_;
   std::optional<Input> queries_;
   Selection selection_;

@@ -9,7 +9,8 @@ from ._moments import Moments
 from ._plot import plot
 from ._regress import regress, york
 from ._regression import Regression, YorkRegression
-from ._robust import RansacLine, RobustLine, fit_robust, ransac
+from ._robust import fit_robust, ransac
+from ._robust_lines import RansacLine, RobustLine
 from ._selections import Neighbors, Rolling, Segments
 from ._status import AmbiguousFitWarning, ConvergenceWarning, FitError, Status
 

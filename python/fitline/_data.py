@@ -11,7 +11,9 @@ from ._options import choice
 from ._times import in_fixed_units
 from ._types import Array, ArrayLike
 
-NAN_POLICIES = ("raise", "omit", "propagate")
+
+def policy_code(nan_policy: object) -> int:
+    return choice("nan_policy", nan_policy, ("raise", "omit", "propagate"))
 
 
 class Data(NamedTuple):
@@ -90,7 +92,7 @@ class Columns:
             self.masks = [mask[..., j] for j in axes]
 
     def finish(self, weights: ArrayLike = None, nan_policy: str = "propagate") -> Data:
-        policy = choice("nan_policy", nan_policy, NAN_POLICIES)
+        policy = policy_code(nan_policy)
         if weights is not None:
             self.add("weights", weights, scalar=True)
             weights = self.arrays.pop()

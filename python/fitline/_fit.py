@@ -2,8 +2,9 @@
 
 from typing import Any
 
+from ._chunks import Chunks, is_lazy
 from ._core import small_fitter
-from ._dask import fit_lazy, is_lazy
+from ._dask import LazyFit
 from ._data import points_data
 from ._frames import plain_points, plain_view
 from ._line import Line
@@ -59,17 +60,15 @@ def fit(
     array([0.6, 0.8, 0. ])
     """
     if by is None:
-        rare = (
-            None
-            if through is None and toward is None and workers is None
-            else (through, toward, workers)
-        )
+        rare = None  # the fast route has no room for them as arguments of their own
+        if through is not None or toward is not None or workers is not None:
+            rare = (through, toward, workers)
         line = _fit_small(points, y, z, weights, nan_policy, rare)
         if line is None and (views := plain_points(points, y, z)) is not None:
             line = _fit_small(*views, plain_view(weights), nan_policy, rare)
         if line is not None:
             return line
     if is_lazy(points, y, z, weights):
-        return fit_lazy(points, y, z, weights, through, toward, by, nan_policy, workers)
+        return LazyFit(through, by, nan_policy, workers).fit(Chunks(points, y, z, weights), toward)
     data = points_data(points, y, z, weights, nan_policy)
     return solve_lines(make_request(data, by, through, workers), toward)

@@ -5,7 +5,7 @@ from typing import Any, Self
 import numpy as np
 
 from . import _core
-from ._data import Columns, Data
+from ._data import Columns, Data, policy_code
 from ._line import Line
 from ._model import regression_model
 from ._regression import Regression
@@ -56,7 +56,7 @@ class Moments:
         # keeps rounding at log n, however small the chunks.
         self._parts: list[Floats] = []
         if points is None and y is None and z is None and weights is None:
-            Columns().finish(None, nan_policy)
+            policy_code(nan_policy)
         else:
             self.update(points, y, z, weights=weights, workers=workers)
 
@@ -145,9 +145,7 @@ class Moments:
         if self._dims == 3:
             raise ValueError("regress needs 2D points, and these Moments are of 3D points; use fit")
         if errors == "jackknife":
-            raise ValueError(
-                "errors='jackknife' needs the points, which Moments and Dask arrays do not keep"
-            )
+            raise ValueError("errors='jackknife' needs the points, which Moments do not keep")
         request = self._request(through)
         model = regression_model(
             method, variance_ratio, errors, through is not None, clock_for(self._x_dtype, per)

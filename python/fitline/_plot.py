@@ -11,7 +11,7 @@ from ._estimates import Column
 from ._line import Line
 from ._regression import Regression
 from ._result import Query
-from ._robust import RansacLine, RobustLine
+from ._robust_lines import RansacLine, RobustLine
 from ._times import Clock, tick_of
 from ._types import Array, ArrayLike
 

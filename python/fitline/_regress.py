@@ -7,7 +7,8 @@ from typing import Any, Literal
 import numpy as np
 
 from . import _core
-from ._dask import is_lazy, regress_lazy
+from ._chunks import Chunks, is_lazy
+from ._dask import LazyFit
 from ._data import xy_columns
 from ._frames import plain_view
 from ._model import Model, regression_model
@@ -90,22 +91,20 @@ def regress(
             result = _regress_by_default(x, y, weights, None, nan_policy, workers)
         if result is None and isinstance(values := plain_view(x), np.ndarray):
             times = values.dtype if values.dtype.kind in "mM" else None
+            options = (method, variance_ratio, errors, through is not None, per, times)
             try:
-                small = _small_regressor(
-                    method, variance_ratio, errors, through is not None, per, times
-                )
-            except (TypeError, ValueError, KeyError):
-                pass  # the general route says what is wrong, or copes
-            else:
+                small = _small_regressor(*options)
                 result = small(
                     values, plain_view(y), plain_view(weights), through, nan_policy, workers
                 )
+            except (TypeError, ValueError, KeyError):
+                pass  # the general route says what is wrong with the options, or copes
         if result is not None:
             return result
 
     if is_lazy(x, y, weights):
-        options = {"method": method, "variance_ratio": variance_ratio, "errors": errors, "per": per}
-        return regress_lazy(x, y, weights, through, by, nan_policy, workers, options)
+        lazy = LazyFit(through, by, nan_policy, workers)
+        return lazy.regress(Chunks(x, y, None, weights), method, variance_ratio, errors, per)
     data = xy_columns(x, y).finish(weights, nan_policy)
     clock = clock_for(data.columns[0].dtype, per, x)
     model = regression_model(method, variance_ratio, errors, through is not None, clock)

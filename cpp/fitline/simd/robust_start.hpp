@@ -19,8 +19,7 @@ class Jury {
     const bool even = *lightest == *heaviest;
     full_vote_ = even ? *heaviest : upper_quartile();
     if (even && cloud.count <= kMostPoints) return;
-    sample_.emplace(std::min(kMostPoints, 4 * cloud.count), true);
-    draw_sample(std::min(kMostPoints, 4 * cloud.count), even);
+    sample_ = draw_sample(std::min(kMostPoints, 4 * cloud.count), even);
   }
 
   [[nodiscard]] const Cloud<D>& points() const { return sample_ ? *sample_ : cloud_; }
@@ -41,7 +40,8 @@ class Jury {
   }
 
   // One point from each of `size` equal shares of the votes.
-  void draw_sample(Index size, bool even) {
+  [[nodiscard]] Cloud<D> draw_sample(Index size, bool even) const {
+    Cloud<D> sample(size, true);
     auto total = static_cast<double>(cloud_.count);
     for (Index i = 0; i < cloud_.count && !even; ++i) total -= 1 - vote(cloud_.prior[i]);
     Random random(1);
@@ -53,11 +53,12 @@ class Jury {
       if (even) chosen = static_cast<Index>(place);
       while (!even && passed <= place && chosen + 1 < cloud_.count)
         passed += vote(cloud_.prior[++chosen]);
-      for (int j = 0; j < D; ++j) sample_->plane[j][i] = cloud_.plane[j][chosen];
-      sample_->prior[i] = cloud_.prior[chosen];
+      for (int j = 0; j < D; ++j) sample.plane[j][i] = cloud_.plane[j][chosen];
+      sample.prior[i] = cloud_.prior[chosen];
     }
-    sample_->count = size;
-    sample_->pad();
+    sample.count = size;
+    sample.pad();
+    return sample;
   }
 
   const Cloud<D>& cloud_;
