@@ -33,4 +33,4 @@ def f2_pvalue(dof: Any, f: Any) -> Any:
 def chi2_pvalue(dof: Any, chi2: Any) -> Any:
     from scipy.special import chdtrc
 
-    return chdtrc(dof, chi2)
+    return np.where(dof > 0, chdtrc(dof, chi2), np.nan)
