@@ -72,7 +72,7 @@ def test_fit(n, dtype, shape):
         "OpenCV": lambda: fit_line(single, 2, 0, 0.01, 0.01),
         "NumPy eigh": lambda: numpy_eigh(p),
         "NumPy SVD": lambda: np.linalg.svd(p - p.mean(axis=0), full_matrices=False)[2][0],
-        "scikit-spatial": lambda: Line.best_fit(p, full_matrices=False).direction,
+        "scikit-spatial": lambda: Line.best_fit(p, tol=0, full_matrices=False).direction,
         "scikit-image": lambda: LineModelND.from_estimate(p).direction,
         "Numba loop": lambda: numba_loop(p),
     }, direction_error(p)

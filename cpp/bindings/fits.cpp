@@ -91,6 +91,11 @@ class Request {
       s.queries = &queries_.emplace(plan[6]).source;
       s.fits = s.queries->rows;
     }
+    const auto index_holds = [&](Type type) { return s.index.holds(type); };
+    if (s.index &&
+        !std::ranges::any_of(std::array{Type::i32, Type::u32, Type::i64, Type::u64}, index_holds)) {
+      throw std::invalid_argument("indices must be 32-bit or 64-bit integers");
+    }
   }
 
   void read_segments(const py::array& offsets, const py::object& index) {

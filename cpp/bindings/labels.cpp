@@ -13,28 +13,25 @@ py::array to_array(const std::vector<Index>& values) {
   return array;
 }
 
-// Each group's first row, the offsets, and the order (None for rows that are in order already).
-// None for labels that are too sparse.
+// The keys, the offsets, and the order (None for rows that are in order already). None for labels
+// that are too sparse.
 template <class Row>
 py::object groups_as(const py::array& labels, int workers) {
   const Column column = column_of_vector(labels);
   const Index rows = labels.size();
-  std::optional<std::vector<Index>> offsets;
+  std::optional<Groups> groups;
   call_core(static_cast<double>(rows), workers,
-            [&](Team& team) { offsets = find_runs(column, rows, team); });
+            [&](Team& team) { groups = find_runs(column, rows, team); });
   py::object order = py::none();
-  Row* listed = nullptr;
-  if (!offsets) {
+  if (!groups) {
     py::array array = new_array<Row>({rows});
-    listed = data_of<Row>(array);
+    Row* out = data_of<Row>(array);
     order = array;
     call_core(static_cast<double>(4 * rows), workers,
-              [&](Team& team) { offsets = sort_rows(column, rows, team, listed); });
+              [&](Team& team) { groups = sort_rows(column, rows, team, out); });
   }
-  if (!offsets) return py::none();
-  std::vector<Index> firsts(offsets->begin(), offsets->end() - 1);
-  for (Index& first : firsts) first = listed != nullptr ? static_cast<Index>(listed[first]) : first;
-  return py::make_tuple(to_array(firsts), to_array(*offsets), order);
+  if (!groups) return py::none();
+  return py::make_tuple(to_array(groups->keys), to_array(groups->offsets), order);
 }
 
 py::object groups_of(const py::array& labels, int workers) {

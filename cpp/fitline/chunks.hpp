@@ -24,7 +24,8 @@ auto fold_chunks(Index rows, Team& team, double effort, const Part& part, const 
   for (Index step = 1; step < tasks; step *= 2) {
     for (Index i = 0; i + step < tasks; i += 2 * step) combine(parts[i], parts[i + step]);
   }
-  return parts[0];
+  auto whole = std::move(parts[0]);
+  return whole;
 }
 
 // The same, for parts that are arrays of sums.

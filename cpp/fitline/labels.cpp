@@ -1,5 +1,6 @@
 #include "fitline/labels.hpp"
 
+#include <list>
 #include <stdexcept>
 #include <utility>
 
@@ -65,44 +66,62 @@ std::pair<std::uint64_t, std::uint64_t> range_of(const Column& labels, Index row
 
 }  // namespace
 
-std::optional<std::vector<Index>> find_runs(const Column& labels, Index rows, Team& team) {
+std::optional<Groups> find_runs(const Column& labels, Index rows, Team& team) {
   std::atomic<bool> falls = false;
-  std::vector<Index> starts;
+  std::list<Groups> parts;
   with_labels(labels, [&](const auto label) {
     const auto of_chunk = [&](Index first, Index count) {
-      std::vector<Index> found;
-      std::array<Index, 256> buffer;
+      constexpr Index kStep = 8;
+      const auto read = label;
+      std::list<Groups> part(1);
+      Groups& found = part.front();
+      std::array<Index, 256> starts;
       for (Index row = std::max<Index>(first, 1); row < first + count && !falls;) {
-        const Index end = std::min<Index>(first + count, row + buffer.size());
+        const Index end = std::min<Index>(first + count, row + starts.size());
         std::size_t used = 0;
-        for (auto previous = label(row - 1); row < end; ++row) {
-          const auto current = label(row);
-          buffer[used] = row;
+        auto previous = read(row - 1);
+        const auto look = [&] {
+          const auto current = read(row);
+          starts[used] = row++;
           used += current != previous ? 1 : 0;
           previous = current;
+        };
+        while (row + kStep <= end) {
+          __builtin_prefetch(labels.data + std::min(row + 512, rows - 1) * labels.stride);
+          for (Index i = 0; i < kStep; ++i) look();
         }
-        for (std::size_t i = 0; i < used; ++i) {
-          if (label(buffer[i]) < label(buffer[i] - 1)) falls.store(true, std::memory_order_relaxed);
+        while (row < end) look();
+        for (const Index start : std::span(starts.data(), used)) {
+          if (read(start) < read(start - 1)) falls.store(true, std::memory_order_relaxed);
+          found.keys.push_back(static_cast<Index>(+read(start)));
+          found.offsets.push_back(start);
         }
-        found.insert(found.end(), buffer.begin(), buffer.begin() + used);
       }
-      return found;
+      if (first == 0 && count > 0) {
+        found.keys.insert(found.keys.begin(), static_cast<Index>(+read(0)));
+        found.offsets.insert(found.offsets.begin(), 0);
+      }
+      return part;
     };
-    starts = fold_chunks(rows, team, 1, of_chunk,
-                         [](std::vector<Index>& into, std::vector<Index>& other) {
-                           into.insert(into.end(), other.begin(), other.end());
-                           other = std::vector<Index>();
-                         });
+    parts = fold_chunks(rows, team, 1, of_chunk,
+                        [](auto& into, auto& other) { into.splice(into.end(), other); });
   });
   if (falls) return std::nullopt;
-  starts.insert(starts.begin(), 0);
-  if (rows > 0) starts.push_back(rows);
-  return starts;
+  std::size_t size = 0;
+  for (const Groups& part : parts) size += part.keys.size();
+  Groups groups;
+  groups.keys.reserve(size);
+  groups.offsets.reserve(size + 1);
+  for (const Groups& part : parts) {
+    groups.keys.insert(groups.keys.end(), part.keys.begin(), part.keys.end());
+    groups.offsets.insert(groups.offsets.end(), part.offsets.begin(), part.offsets.end());
+  }
+  groups.offsets.push_back(rows);
+  return groups;
 }
 
 template <class Row>
-std::optional<std::vector<Index>> sort_rows(const Column& labels, Index rows, Team& team,
-                                            Row* order) {
+std::optional<Groups> sort_rows(const Column& labels, Index rows, Team& team, Row* order) {
   const auto range = range_of(labels, rows, team);
   if (range.second > 2 * static_cast<std::uint64_t>(rows) + 256) return std::nullopt;
   const auto span = static_cast<Index>(range.second + 1);
@@ -131,21 +150,23 @@ std::optional<std::vector<Index>> sort_rows(const Column& labels, Index rows, Te
   };
 
   for_each_row([](Row& count, Index) { ++count; });
-  std::vector<Index> offsets = {0};
+  Groups groups{{}, {0}};
   for (Index slot = 0; slot < span; ++slot) {
-    Index next = offsets.back();
+    Index next = groups.offsets.back();
     for (auto& cursor : cursors) next += std::exchange(cursor[slot], static_cast<Row>(next));
-    if (next > offsets.back()) offsets.push_back(next);
+    if (next == groups.offsets.back()) continue;
+    groups.keys.push_back(static_cast<Index>(range.first + slot));
+    groups.offsets.push_back(next);
   }
   // The test holds unless another thread changes the labels meanwhile.
   for_each_row([order, rows](Row& cursor, Index row) {
     if (static_cast<Index>(cursor) < rows) order[cursor++] = static_cast<Row>(row);
   });
-  return offsets;
+  return groups;
 }
 
-template std::optional<std::vector<Index>> sort_rows(const Column&, Index, Team&, std::uint32_t*);
-template std::optional<std::vector<Index>> sort_rows(const Column&, Index, Team&, Index*);
+template std::optional<Groups> sort_rows(const Column&, Index, Team&, std::uint32_t*);
+template std::optional<Groups> sort_rows(const Column&, Index, Team&, Index*);
 
 std::vector<Index> number_items(const std::byte* items, Index stride, Index size, Index rows,
                                 Team& team, Index* codes) {

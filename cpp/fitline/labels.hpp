@@ -9,14 +9,18 @@
 
 namespace fitline {
 
-// The runs of equal integer labels, if the labels never fall.
-std::optional<std::vector<Index>> find_runs(const Column& labels, Index rows, Team& team);
+struct Groups {
+  std::vector<Index> keys;     // the distinct labels, rising, modulo 2⁶⁴
+  std::vector<Index> offsets;  // where each one's rows start, and the end
+};
 
-// A counting sort by integer label. Writes the row numbers to `order`, and returns where each
-// label's rows start, and the end. None if the labels are too sparse for that.
+// The runs of equal integer labels, if the labels never fall.
+std::optional<Groups> find_runs(const Column& labels, Index rows, Team& team);
+
+// A counting sort by integer label, which writes the row numbers to `order`. None if the labels are
+// too sparse for that.
 template <class Row>
-std::optional<std::vector<Index>> sort_rows(const Column& labels, Index rows, Team& team,
-                                            Row* order);
+std::optional<Groups> sort_rows(const Column& labels, Index rows, Team& team, Row* order);
 
 // Numbers the distinct items of `size` bytes as they first appear. Writes each row's number to
 // `codes`, and returns the first row of each.

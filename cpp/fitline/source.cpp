@@ -6,22 +6,6 @@
 namespace fitline {
 namespace {
 
-template <class T>
-void list_indexed(const Source& source, const Rows& rows, Index* numbers) {
-  const Index stride = rows.index->stride;
-  const std::byte* start = rows.index->data + rows.index_offset + rows.first * stride;
-  const Index count = rows.count;
-  std::uint64_t highest = 0;
-  for (Index i = 0; i < count; ++i) {
-    numbers[i] = static_cast<Index>(Decoder<T>::raw(start + i * stride));
-    highest = std::max(highest, static_cast<std::uint64_t>(numbers[i]));
-  }
-  if (count == 0 || highest < static_cast<std::uint64_t>(source.rows)) return;
-  throw std::invalid_argument("indices holds " + std::to_string(static_cast<T>(highest)) +
-                              ", which is out of range for " + std::to_string(source.rows) +
-                              " points");
-}
-
 bool masked(const Source& source, Index set, Index row) {
   return std::ranges::any_of(
       source.masks, [&](const Column& mask) { return source.read(mask, set, row).high != 0; });
@@ -46,23 +30,13 @@ Split Source::read(const Column& column, Index set, Index row) const {
   return with_decoder(column, [&](auto decode) { return decode(address); });
 }
 
-void list_rows(const Source& source, const Rows& rows, Index* numbers) {
-  if (rows.index == nullptr) {
-    for (Index i = 0; i < rows.count; ++i) numbers[i] = rows.first + i;
-  } else if (rows.index->holds(Type::i64)) {
-    list_indexed<std::int64_t>(source, rows, numbers);
-  } else if (rows.index->holds(Type::u32)) {
-    list_indexed<std::uint32_t>(source, rows, numbers);
-  } else if (rows.index->holds(Type::i32)) {
-    list_indexed<std::int32_t>(source, rows, numbers);
-  } else if (rows.index->holds(Type::u64)) {
-    list_indexed<std::uint64_t>(source, rows, numbers);
-  } else {
-    throw std::invalid_argument("indices must be 32-bit or 64-bit integers");
-  }
+void refuse_index(const Source& source, const std::string& index) {
+  throw std::invalid_argument("indices holds " + index + ", which is out of range for " +
+                              std::to_string(source.rows) + " points");
 }
 
 Index row_number(const Source& source, const Rows& rows, Index place) {
+  if (rows.index == nullptr) return rows.first + place;
   Index number = 0;
   list_rows(source, rows.part(place, 1), &number);
   return number;

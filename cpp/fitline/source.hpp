@@ -49,8 +49,8 @@ struct Rows {
   Index set = 0;
   Index first = 0;
   Index count = 0;
-  const Column* index = nullptr;
-  Index index_offset = 0;  // bytes into `index`
+  const Column* index = nullptr;  // of 32-bit or 64-bit integers, in the native byte order
+  Index index_offset = 0;         // bytes into `index`
 
   // At most `limit` rows, after the first `skip`.
   [[nodiscard]] Rows part(Index skip, Index limit) const {
@@ -58,8 +58,41 @@ struct Rows {
   }
 };
 
-// Writes the row numbers of `rows`. Throws if one of them is not a row of `source`.
-void list_rows(const Source& source, const Rows& rows, Index* numbers);
+[[noreturn]] void refuse_index(const Source& source, const std::string& index);
+
+template <class T>
+[[gnu::always_inline]] inline void list_rows_as(const Source& source, const Rows& rows,
+                                                Index* numbers) {
+  const std::byte* start = rows.index->data + rows.index_offset + rows.first * rows.index->stride;
+  const Index count = rows.count;
+  std::uint64_t highest = 0;  // a negative index is the highest of all
+  const auto list = [&](Index stride) {
+    for (Index i = 0; i < count; ++i) {
+      const auto number = static_cast<Index>(Decoder<T>::raw(start + i * stride));
+      numbers[i] = number;
+      highest = std::max(highest, static_cast<std::uint64_t>(number));
+    }
+  };
+  rows.index->stride == sizeof(T) ? list(sizeof(T)) : list(rows.index->stride);
+  if (count > 0 && highest >= static_cast<std::uint64_t>(source.rows))
+    refuse_index(source, std::to_string(static_cast<T>(highest)));
+}
+
+// Writes the row numbers of indexed `rows`. Throws if one of them is not a row of `source`.
+[[gnu::always_inline]] inline void list_rows(const Source& source, const Rows& rows,
+                                             Index* numbers) {
+  switch (rows.index->type) {
+    case Type::u32:
+      return list_rows_as<std::uint32_t>(source, rows, numbers);
+    case Type::i32:
+      return list_rows_as<std::int32_t>(source, rows, numbers);
+    case Type::u64:
+      return list_rows_as<std::uint64_t>(source, rows, numbers);
+    default:
+      return list_rows_as<std::int64_t>(source, rows, numbers);
+  }
+}
+
 Index row_number(const Source& source, const Rows& rows, Index place);
 
 enum class RowState : std::uint8_t { used, left_out, nonfinite };

@@ -49,7 +49,7 @@ def group(labels: ArrayLike, rows: int, workers: int) -> Groups:
 def _group_integers(labels: Array, workers: int) -> Groups:
     found = _core.group_integers(labels, workers)
     if found is not None:
-        return Groups(labels[found[0]], found[1], found[2])
+        return Groups(found[0].astype(labels.dtype, copy=False), found[1], found[2])
     codes, names = _number(labels)  # sparse labels become dense ones
     keys, ranks = _rank(names)
     return _group_integers(ranks[codes], workers)._replace(keys=keys)

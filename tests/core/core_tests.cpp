@@ -134,7 +134,7 @@ void check_per_row_work(const std::vector<double>& points) {
   const Column by{reinterpret_cast<const std::byte*>(labels.data()), 8, nullptr, Type::i64};
   std::vector<std::uint32_t> order(kRows);
   expect(!find_runs(by, kRows, team), "labels out of order");
-  expect(sort_rows(by, kRows, team, order.data()).value().size() == 8 && order[1] == 7,
+  expect(sort_rows(by, kRows, team, order.data()).value().keys.size() == 7 && order[1] == 7,
          "sorted rows");
 
   std::ranges::fill(out, 1.0);

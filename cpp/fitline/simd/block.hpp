@@ -1,10 +1,13 @@
 // A cache-sized copy of some rows, screened: rows that are left out have weight and values 0.
 #pragma once
 
-#include "fitline/simd/gather.hpp"
-#include "fitline/simd/readers.hpp"
+#include "fitline/simd/transposed.hpp"
 
 namespace fitline::FITLINE_ISA {
+
+FITLINE_INLINE Pack each_lane(std::span<const Rows> sets, Index Rows::* field) {
+  return from_lanes([&](std::size_t lane) { return lane < sets.size() ? sets[lane].*field : 0; });
+}
 
 // What screening found, lane by lane.
 template <int N>
@@ -79,72 +82,28 @@ struct Block {
     return screening.survey;
   }
 
-  // Copies and screens sets side by side, each padded to `length` rows.
-  Survey<N> load(const Source& source, std::span<const Rows> sets, Index length) {
-    if (!fill_by_transposing(source, sets, length)) fill(source, Gather(source, sets));
+  // Copies sets side by side, each padded with rubbish to `length` rows.
+  void fill(const Source& source, std::span<const Rows> sets, Index length) {
+    wide = {};
+    size = length * kLanes;
+    if (!fill_by_transposing<N>(source, sets, length, high.data()))
+      fill(source, Gather(source, sets));
+  }
+
+  Survey<N> screen(const Source& source, std::span<const Rows> sets) {
     if (source.weighted()) Gather(source, sets).weights(weight);
-    const int used = static_cast<int>(sets.size());
-    const Pack begin = from_lanes([&](int lane) { return lane < used ? -sets[lane].first : 0; });
-    const Pack end = from_lanes([&](int lane) { return lane < used ? sets[lane].count : 0; });
+    const Pack begin = -each_lane(sets, &Rows::first);
+    const Pack end = each_lane(sets, &Rows::count);
     const Planes<double, N> values = reader();
     Screening screening{*this, source.weighted()};
-    size = length * kLanes;
     Pack row(0.0);
-    for (Index place = 0; place < length * kLanes; place += kLanes, row += 1.0) {
+    for (Index place = 0, stop = size; place < stop; place += kLanes, row += 1.0) {
       screening.add(place, values.load(place), row >= begin && row < end);
     }
     return screening.finish(source, sets);
   }
 
  private:
-  // The fast way to set common layouts side by side. It reads `length` rows of every set, so the
-  // source must have them.
-  bool fill_by_transposing(const Source& source, std::span<const Rows> sets, Index length) {
-    const auto in_reach = [&](const Rows& rows) {
-      return rows.first >= 0 && rows.first + length <= source.rows;
-    };
-    if (sets.size() != kLanes || !std::ranges::all_of(sets, in_reach)) return false;
-    bool done = false;
-    read_directly<N>(source, sets[0], [&]<class Reader>(const Reader&) {
-      constexpr int kWidth = Reader::kRunWidth;
-      using Value = typename Reader::Value;
-      if (length * kWidth < kLanes) return;
-      for (int j = 0; j < N; j += kWidth) {
-        const Column& column = source.values[j];
-        std::array<const Value*, kLanes> runs;
-        for (int lane = 0; lane < kLanes; ++lane) {
-          const std::byte* start =
-              source.start(column, sets[lane].set) + sets[lane].first * column.stride;
-          runs[lane] = reinterpret_cast<const Value*>(start);
-        }
-        transpose_runs<kWidth>(runs, length * kWidth, &high[j]);
-      }
-      wide = {};
-      done = true;
-    });
-    return done;
-  }
-
-  // Value i of each run goes to row i / Width of plane i % Width.
-  template <int Width, class Value>
-  FITLINE_INLINE static void transpose_runs(const std::array<const Value*, kLanes>& runs,
-                                            Index count, Plane* planes) {
-    const auto ahead =
-        static_cast<std::uintptr_t>(std::max<Index>(4096, 2 * kLanes * count * sizeof(Value)));
-    for (Index next = 0; next < count; next += kLanes) {
-      const auto first = static_cast<std::uint32_t>(std::min(next, count - kLanes));
-      Vec<Pack, kLanes> square;
-      UNROLLED_FOR (int lane = 0; lane < kLanes; ++lane) {
-        prefetch_ahead(runs[lane] + first, ahead);
-        square[lane] = load_pack(runs[lane] + first);
-      }
-      transpose(square);
-      UNROLLED_FOR (std::uint32_t i = 0; i < kLanes; ++i) {
-        square[i].store_aligned(&planes[(first + i) % Width][(first + i) / Width * kLanes]);
-      }
-    }
-  }
-
   struct Screening {
     Block& block;
     bool weighted;

@@ -118,6 +118,23 @@ struct WeightedPoints {
   }
 };
 
+// A set of points of weight 1 in each lane, with rubbish after its end.
+template <int D>
+struct LanePoints {
+  static constexpr int kDims = D;
+  Planes<double, D> reader;
+  Pack lengths;
+  Index count;
+
+  FITLINE_INLINE void add(Sums<Pack, D>& sums, const Frame<D>& frame, Index row) const {
+    const PackMask present = Pack(static_cast<double>(row)) < lengths * kLanes;
+    const auto v = select(present, EvenPoints<Planes<double, D>>::place(frame, reader.load(row)),
+                          filled<D>(Pack(0.0)));
+    sums.weight = select(present, sums.weight + 1.0, sums.weight);
+    sums.add(v, v);
+  }
+};
+
 // Sums the packs at rows first, first + step, ... Short runs keep the rounding of a running sum
 // small even when every term is the same.
 template <class Points, int D = Points::kDims>
@@ -249,8 +266,8 @@ Scatter<double, D> settle(const Points points, Scatter<double, D> s) {
 }
 
 // The same for a set in each lane. A lane's result does not depend on its neighbours.
-template <int D>
-Scatter<Pack, D> settle_lanes(const WeightedPoints<D> points, Scatter<Pack, D> s) {
+template <class Points, int D = Points::kDims>
+Scatter<Pack, D> settle_lanes(const Points points, Scatter<Pack, D> s) {
   PackMask open(true);
   for (int round = 0; round < kMostRounds && any(open); ++round) {
     Scatter<Pack, D> next = s;

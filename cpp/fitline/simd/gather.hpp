@@ -50,6 +50,8 @@ class Gather {
 
   const Source& source_;
   bool side_by_side_;
+  bool indexed_ = false;  // all of the sets are, or none
+  Index longest_ = 0;
   int used_ = 0;
   std::array<Run, kLanes> runs_;
   std::array<Index, kBlockRows> listed_;

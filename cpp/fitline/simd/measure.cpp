@@ -7,17 +7,14 @@ namespace fitline::FITLINE_ISA {
 namespace {
 
 // Whether a scatter summed from unscreened values can be trusted: no NaN, overflow or underflow.
-template <class Reader, int D>
-bool is_sound(const Scatter<double, D>& s, const Reader& reader, Index count) {
-  for (int j = 0; j < D; ++j) {
-    const double size = s.centre[j] * s.centre[j] * s.weight + s.squares(j);
-    if (!(size <= kMostPlain * kMostPlain * s.weight)) return false;
-    if (size >= kLeastPlain * kLeastPlain * s.weight) continue;
-    PackMask nonzero(false);
-    for_each_pack(reader, count, [&](Index, const Vec<Pack, D>& point, PackMask) {
-      nonzero = nonzero || point[j] != 0.0;
-    });
-    if (any(nonzero)) return false;
+// any_nonzero(j) looks at the values, to tell a column of zeros from one whose squares vanished.
+template <class V, int D, class AnyNonzero>
+FITLINE_INLINE bool is_sound(const Scatter<V, D>& s, const AnyNonzero& any_nonzero) {
+  UNROLLED_FOR (int j = 0; j < D; ++j) {
+    const V size = s.centre[j] * s.centre[j] * s.weight + s.squares(j);
+    if (!all(size <= V(kMostPlain * kMostPlain) * s.weight)) return false;
+    const auto small = size < V(kLeastPlain * kLeastPlain) * s.weight;
+    if (any(small) && any(small && any_nonzero(j))) return false;
   }
   return true;
 }
@@ -38,7 +35,13 @@ FITLINE_INLINE bool try_reader(const Reader& reader, Index count, Moments<double
   }
   m = Moments<double, D>::plain(settle(EvenPoints<Reader>{reader, count}, guess));
   m.count = m.weight;
-  return is_sound(m, reader, count);
+  return is_sound(m, [&](int j) {
+    PackMask nonzero(false);
+    for_each_pack(reader, count, [&](Index, const Vec<Pack, D>& point, PackMask) {
+      nonzero = nonzero || point[j] != 0.0;
+    });
+    return any(nonzero);
+  });
 }
 
 // Points in C order are widened as one long column, which the compiler can vectorise.
@@ -144,9 +147,25 @@ Moments<Pack, D> measure_lanes(const Source& source, std::span<const Rows> sets)
   Index longest = 0;
   for (const Rows& rows : sets) longest = std::max(longest, rows.count);
   Block<D> block;
-  const Survey<D> survey = block.load(source, sets, longest);
+  block.fill(source, sets, longest);
+  if (!source.weighted() && !block.any_wide() && longest > 0) {
+    const LanePoints<D> points{block.reader(), each_lane(sets, &Rows::count), block.size};
+    const auto first = select(points.lengths > 0.0, points.reader.load(0), filled<D>(Pack(0.0)));
+    Scatter<Pack, D> s = settle_lanes(points, Scatter<Pack, D>::empty(first));
+    s.count = points.lengths;
+    const auto any_nonzero = [&](int j) {
+      PackMask nonzero(false);
+      for (Index row = 0; row < longest; ++row) {
+        nonzero = nonzero || (load_pack(&block.high[j][row * kLanes]) != 0.0 &&
+                              points.lengths > static_cast<double>(row));
+      }
+      return nonzero;
+    };
+    if (is_sound(s, any_nonzero)) return Moments<Pack, D>::plain(s);
+  }
+  const Survey<D> survey = block.screen(source, sets);
   Moments<Pack, D> m = settle_in_units<Pack, D>(block, survey.heaviest, survey.heaviest_point,
-                                                survey.largest, settle_lanes<D>);
+                                                survey.largest, settle_lanes<WeightedPoints<D>>);
   m.count = survey.count;
   m.flaws = survey.flaws;
   return m;

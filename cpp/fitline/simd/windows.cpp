@@ -38,19 +38,35 @@ class Middles {
     }
   }
 
-  [[nodiscard]] Moments<double, D> between(Index first, Index end) const {
-    if (end - first <= kDirectRows) return direct(first, end);
-    const Index first_leaf = ceil_div(first, kLongestRun);
-    Moments<double, D> sum = direct(first, first_leaf * kLongestRun);
-    for (Index a = leaves_ + first_leaf, b = leaves_ + end / kLongestRun; a < b; a /= 2, b /= 2) {
-      if (a % 2 == 1) merge(sum, tree_[a++]);
-      if (b % 2 == 1) merge(sum, tree_[--b]);
+  // For each lane, the `length` rows before its set, or as many as there are.
+  [[nodiscard]] Moments<Pack, D> before(std::span<const Rows> sets, Index length) const {
+    const int lanes = static_cast<int>(sets.size());
+    std::array<Moments<double, D>, kLanes> parts;
+    std::array<std::pair<Index, Index>, kLanes> nodes = {};
+    for (int lane = 0; lane < lanes; ++lane) {
+      const Index end = sets[lane].first;
+      const Index first = std::max<Index>(0, end - length);
+      const Index first_leaf = ceil_div(tree_.empty() ? end : first, kLongestRun);
+      parts[lane] = direct(first, first_leaf * kLongestRun);
+      nodes[lane] = {leaves_ + first_leaf, leaves_ + end / kLongestRun};
+    }
+    Moments<Pack, D> sum = side_by_side(parts.data(), lanes);
+    while (std::ranges::any_of(nodes, [](auto range) { return range.first < range.second; })) {
+      for (const bool left : {true, false}) {
+        for (int lane = 0; lane < lanes; ++lane) {
+          auto& [a, b] = nodes[lane];
+          const bool unpaired = a < b && (left ? a : b) % 2 == 1;
+          parts[lane] = unpaired ? tree_[left ? a++ : --b] : Moments<double, D>::empty();
+        }
+        merge(sum, side_by_side(parts.data(), lanes));
+      }
+      for (auto& [a, b] : nodes) std::tie(a, b) = std::pair(a / 2, b / 2);
     }
     return sum;
   }
 
  private:
-  static constexpr Index kDirectRows = 1024;
+  static constexpr Index kDirectRows = 512;
 
   [[nodiscard]] Moments<double, D> direct(Index first, Index end) const {
     return measure<D>(job_.source, {0, first, end - first}, job_.team);
@@ -95,7 +111,6 @@ class Sweeper {
         static_cast<int>(std::min<Index>(kLanes, ceil_div(job_.source.rows - first, stretch_)));
     std::array<Rows, kLanes> entering;
     std::array<Rows, kLanes> leaving;
-    std::array<Moments<double, D>, kLanes> middles;
     const Index length = std::min(stretch_, job_.source.rows - first);
     const Index padded = ceil_div(length, run_) * run_;
     for (int lane = 0; lane < lanes_; ++lane) {
@@ -103,17 +118,16 @@ class Sweeper {
       entering[lane] = Rows{0, 0, job_.source.rows}.part(start, stretch_);
       leaving[lane] = Rows{0, 0, job_.source.rows}.part(start - window_ + 1, padded - 1);
     }
-    entering_.load(job_.source, std::span(entering.data(), lanes_), length);
-    leaving_.load(job_.source, std::span(leaving.data(), lanes_), padded - 1);
+    const auto load = [&](Block<D>& block, const std::array<Rows, kLanes>& sets, Index rows) {
+      block.fill(job_.source, std::span(sets.data(), lanes_), rows);
+      block.screen(job_.source, std::span(sets.data(), lanes_));
+    };
+    load(entering_, entering, length);
+    load(leaving_, leaving, padded - 1);
 
-    Moments<Pack, D> middle = Moments<Pack, D>::empty();
-    if (window_ > run_) {
-      for (int lane = 0; lane < lanes_; ++lane) {
-        const Index end = entering[lane].first;
-        middles[lane] = middles_.between(std::max<Index>(0, end - window_ + run_), end);
-      }
-      middle = side_by_side(middles.data(), lanes_);
-    }
+    const Moments<Pack, D> middle =
+        window_ > run_ ? middles_.before(std::span(entering.data(), lanes_), window_ - run_)
+                       : Moments<Pack, D>::empty();
     PackMask scaled = middle.weight_unit != 1.0;
     for (const Pack unit : middle.unit) scaled = scaled || unit != 1.0;
     if (any(scaled) || needs_units(entering_) || needs_units(leaving_)) {
