@@ -162,3 +162,33 @@ def test_many_small_corrections_to_a_window_s_slope_add_up():
         check_regression(
             fitline.regress(x, y, weights=weights, by=fitline.Rolling(128))[-1], x, y, weights
         )
+
+
+@pytest.mark.parametrize("heavy", [1, 1e8, 1e16])
+def test_huge_integers_a_few_units_apart(heavy):
+    points = 1_700_000_000_000_000_126 + np.array([[0, 0], [1, 3], [2, 1], [0, 2], [2, 2]])
+    weights = np.array([heavy, 1, 1, 0.7 * heavy, 1])
+    for through in (None, points[1].tolist()):
+        moments = sum(fitline.Moments(points[[i]], weights=weights[[i]]) for i in range(5))
+        options = {"weights": weights, "through": through}
+        for fit in (
+            moments.regress(through=through),
+            fitline.regress(*points.T, **options),
+            fitline.regress(*points.T, by=fitline.Rolling(5), **options)[-1],
+        ):
+            check_regression(fit, *points.T, weights, through)
+        check_line(moments.fit(through=through), points, weights, through)
+    assert fitline.fit(points, through=(0.1, 0.2)).point.tolist() == [0.1, 0.2]
+    check_line(
+        (fitline.Moments(points) + fitline.Moments([[0, 1]])).fit(), np.vstack([points, [0, 1]])
+    )
+
+
+def test_light_rows_after_heavy_ones_in_a_window():
+    x, y = cloud(128, 2, noise=1).T
+    for heavy in np.geomspace(1e14, 1e18, 40):
+        for second in (1, 127):
+            weights = np.where(np.isin(np.arange(128), [0, second]), heavy, 1)
+            check_regression(
+                fitline.regress(x, y, weights=weights, by=fitline.Rolling(128))[-1], x, y, weights
+            )

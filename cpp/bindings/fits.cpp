@@ -19,6 +19,8 @@ class Request {
     if (through_ && through_->source.rows != selection_.fits) {
       throw std::invalid_argument("through needs a row for each fit");
     }
+    if (!queries_) input_.source.choose_origins();  // queries may be of a type that takes none
+    if (through_) through_->source.take_origins(source());
   }
 
   [[nodiscard]] const Source& source() const { return input_.source; }
@@ -85,7 +87,9 @@ class Request {
       s.list_stride = matrix.strides(0);
       s.index.stride = matrix.strides(1);
     } else if (s.kind == stored) {
-      s.state = contiguous<double>(plan[7], state_size(source().width));
+      const int dims = source().width;
+      s.state = contiguous<double>(plan[7], saved_size(dims));
+      for (int j = 0; j < dims; ++j) input_.source.values[j].origin = s.state[state_size(dims) + j];
       s.fits = 1;
     } else if (!plan[6].is_none()) {
       s.queries = &queries_.emplace(plan[6]).source;
@@ -190,15 +194,15 @@ void orient(const py::tuple& tuple, py::array& records, const py::object& vector
 
 py::array accumulate(const py::tuple& tuple) {
   const Request request(tuple, 2, 3);
-  py::array state = new_array<double>({state_size(request.source().width)});
+  py::array state = new_array<double>({saved_size(request.source().width)});
   auto* out = data_of<double>(state);
   request.call(1, [&](Team& team) { kernels().accumulate(request.source(), team, out); });
   return state;
 }
 
 py::array merge_states(const py::array& a, const py::array& b) {
-  const int dims = a.size() == state_size(2) ? 2 : 3;
-  py::array state = new_array<double>({state_size(dims)});
+  const int dims = a.size() == saved_size(2) ? 2 : 3;
+  py::array state = new_array<double>({saved_size(dims)});
   kernels().merge_states(dims, contiguous<double>(a, state.size()),
                          contiguous<double>(b, state.size()), data_of<double>(state));
   return state;

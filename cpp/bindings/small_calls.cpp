@@ -7,7 +7,7 @@ namespace fitline::bindings {
 namespace {
 
 // `rare` is (through, toward, workers), which a call without them should not pay for.
-py::object fit_with(const py::type& type, const SmallInput& input, const py::tuple& rare) {
+py::object fit_with(const py::type& type, SmallInput& input, const py::tuple& rare) {
   const int dims = input.source.width;
   const bool anchored = !rare[0].is_none();
   const py::object toward = rare[1];

@@ -47,8 +47,9 @@ class SmallInput {
 
   // Calls run(job), and returns whether the fit's status is OK.
   template <class Run>
-  bool solve(double* record, int columns, double effort, const Source* through,
-             const Run& run) const {
+  bool solve(double* record, int columns, double effort, Source* through, const Run& run) {
+    source.choose_origins();
+    if (through != nullptr) through->take_origins(source);
     const Selection whole{.length = source.rows};
     try {
       call_core(
@@ -62,8 +63,7 @@ class SmallInput {
 
   // The same, as a new result or None.
   template <class Run>
-  py::object result(const py::type& type, int columns, const Source* through,
-                    const Run& run) const {
+  py::object result(const py::type& type, int columns, Source* through, const Run& run) {
     if (source.rows > kMostSmallRows) return py::none();
     py::object object = new_result(type);
     Stored& stored = Stored::of(object);

@@ -43,6 +43,7 @@ struct Column {
   const Index* stack_strides = nullptr;  // bytes along each axis of a stack
   Type type = Type::f64;
   bool swapped = false;  // stored in the other byte order
+  double origin = 0;     // taken from each value as it is read; see Source::choose_origins
 
   explicit operator bool() const { return data != nullptr; }
   // Whether a value may need more digits than a double has.
@@ -57,6 +58,16 @@ struct Split {
   double high = 0;
   double low = 0;
 };
+
+// high + low += by, with no rounding for integers.
+template <class V>
+[[gnu::always_inline]] inline void shift(V& high, V& low, V by) {
+  const V sum = high + by;
+  const V taken = sum - high;
+  const V rest = ((high - (sum - taken)) + (by - taken)) + low;
+  high = sum + rest;
+  low = rest - (high - sum);
+}
 
 struct Half {
   std::uint16_t bits;

@@ -81,7 +81,8 @@ struct Table {
   }
 };
 
-// The doubles in saved moments.
+// Saved moments are this many doubles, and then an origin for each axis.
 constexpr int state_size(int dims) { return 4 + 4 * dims + dims * (dims - 1) / 2; }
+constexpr int saved_size(int dims) { return state_size(dims) + dims; }
 
 }  // namespace fitline

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <stdexcept>
+#include <vector>
 
 namespace fitline {
 namespace {
@@ -27,7 +28,32 @@ int nonfinite_column(const Source& source, Index set, Index row) {
 
 Split Source::read(const Column& column, Index set, Index row) const {
   const std::byte* address = start(column, set) + row * column.stride;
-  return with_decoder(column, [&](auto decode) { return decode(address); });
+  Split value = with_decoder(column, [&](auto decode) { return decode(address); });
+  if (column.origin != 0 && std::isfinite(value.high)) shift(value.high, value.low, -column.origin);
+  return value;
+}
+
+void Source::choose_origins() {
+  constexpr Index kSample = 5;
+  for (Column& column : std::span(values.data(), coordinates())) {
+    if (!column.wide() || rows == 0 || sets() == 0 ||
+        std::abs(read(column, 0, rows / 2).high) < 0x1p53)
+      continue;
+    std::vector<double> sample;
+    for (Index i = 0; i < kSample; ++i) {
+      const Index set = sets() / kSample * i;
+      const Index row = rows < 1000 ? (rows - 1) * i / (kSample - 1) : rows / kSample * i;
+      if (row_state(*this, set, row) == RowState::used)
+        sample.push_back(read(column, set, row).high);
+    }
+    std::ranges::sort(sample);
+    const double middle = sample.empty() ? 0 : std::abs(sample[sample.size() / 2]);
+    if (middle >= 0x1p53 && middle <= 0x1p64) column.origin = sample[sample.size() / 2];
+  }
+}
+
+void Source::take_origins(const Source& other) {
+  for (int j = 0; j < coordinates(); ++j) values[j].origin = other.values[j].origin;
 }
 
 void refuse_index(const Source& source, const std::string& index) {

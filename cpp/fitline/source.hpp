@@ -41,6 +41,13 @@ struct Source {
   }
 
   [[nodiscard]] bool weighted() const { return weights || !masks.empty(); }
+  [[nodiscard]] int coordinates() const { return width == 3 ? 3 : 2; }
+
+  // Gives each column of huge integers, such as epoch nanoseconds, an origin among its values.
+  // Less that, they fit in one double, and a centre keeps its fractions. Solvers add it back.
+  void choose_origins();
+  void take_origins(const Source& other);
+
   [[nodiscard]] Split read(const Column& column, Index set, Index row) const;
 };
 

@@ -116,7 +116,12 @@ class Moments:
         state, dims = self._state(), self._dims
         if state[_FLAWS] or not state[_COUNT]:
             return np.full(dims, np.nan)
-        centroid: Floats = state[_CENTRE : _CENTRE + dims] * state[-1 - dims : -1]
+        centre, units, origins = (
+            state[_CENTRE:][:dims],
+            state[-1 - 2 * dims :][:dims],
+            state[-dims:],
+        )
+        centroid: Floats = centre * units + origins
         centroid[0] /= clock_for(self._x_dtype, None).ticks
         return centroid
 

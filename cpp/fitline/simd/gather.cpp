@@ -80,12 +80,14 @@ bool Gather::column(const Column& column, double* high, Plane& low) const {
       }
       return false;
     }
+    const double to_origin = -column.origin;
     std::uint64_t low_bits = 0;
     copy<Decode>(column, [&](Index place, Split value) {
+      if (Decode::kWide && to_origin != 0) shift(value.high, value.low, to_origin);
       high[place] = value.high;
       if constexpr (Decode::kWide) {
         low[place] = value.low;
-        low_bits |= to_bits(value.low);
+        low_bits |= to_bits(value.low) << 1U;  // -0 is 0
       }
     });
     return low_bits != 0;

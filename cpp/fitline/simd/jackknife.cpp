@@ -61,8 +61,9 @@ class Jackknife {
     Block<2> block;
     block.load(job_.source, rows_.part(first, count));
     const bool free = job_.through == nullptr;
-    const Vec<double, 2> high = {stored(Columns::kAnchorX), stored(Columns::kAnchorY)};
-    const Vec<double, 2> low = {stored(Columns::kAnchorXLow), stored(Columns::kAnchorYLow)};
+    Vec<double, 2> high = {stored(Columns::kAnchorX), stored(Columns::kAnchorY)};
+    Vec<double, 2> low = {stored(Columns::kAnchorXLow), stored(Columns::kAnchorYLow)};
+    for (int j = 0; j < 2; ++j) shift(high[j], low[j], -job_.source.values[j].origin);
     const Vec<double, 2> per_unit = {1 / (spread_x_ * options_.ticks), 1 / unit_y_};
     const double per_weight_unit = 1 / moments_.weight_unit;
     const double per_weight = 1 / moments_.weight;

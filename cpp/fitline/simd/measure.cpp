@@ -66,7 +66,7 @@ bool is_packed(const Source& source, const Rows& rows) {
   for (int j = 1; j < D; ++j) {
     const Column& column = source.values[j];
     const bool alike = column.type == first.type && column.swapped == first.swapped &&
-                       column.stride == first.stride;
+                       column.stride == first.stride && column.origin == first.origin;
     if (!alike ||
         (source.start(column, rows.set) - source.start(first, rows.set)) * D != j * first.stride)
       return false;

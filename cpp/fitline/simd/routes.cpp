@@ -21,11 +21,29 @@ void save(const Moments<double, D>& m, double* state) {
   zip_moments(m, m, [&](double field, double) { *state++ = field; });
 }
 
+// The smaller part moves to the origins of the larger.
 template <int D>
 void merge_saved(const double* a, const double* b, double* state) {
   Moments<double, D> m = restore<D>(a);
-  merge(m, restore<D>(b));
+  Moments<double, D> other = restore<D>(b);
+  const double* origins = (m.count >= other.count ? a : b) + state_size(D);
+  for (int j = 0; j < D; ++j) {
+    for (const auto& [part, saved] : {std::pair(&m, a), std::pair(&other, b)}) {
+      Split gap = {saved[state_size(D) + j], 0};
+      shift(gap.high, gap.low, -origins[j]);
+      if (gap.high == 0) continue;
+      if (part->unit[j] < 1) {
+        Vec<double, D> unit = part->unit;
+        unit[j] = 1;  // or the gap would overflow in it
+        *part = in_units(*part, unit, part->weight_unit);
+      }
+      for (const double step : {gap.high, gap.low})
+        shift(part->centre[j], part->centre_low[j], step / part->unit[j]);
+    }
+  }
+  merge(m, other);
   save(m, state);
+  std::copy_n(origins, D, state + state_size(D));
 }
 
 }  // namespace
@@ -58,6 +76,8 @@ void accumulate(const Source& source, Team& team, double* state) {
   } else {
     save(measure<3>(source, rows, team), state);
   }
+  for (int j = 0; j < source.width; ++j)
+    state[state_size(source.width) + j] = source.values[j].origin;
 }
 
 void merge_states(int dims, const double* a, const double* b, double* state) {

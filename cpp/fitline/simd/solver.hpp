@@ -72,7 +72,9 @@ struct Problem {
 template <int D, class Formula>
 class FormulaSolver final : public Solver<D> {
  public:
-  FormulaSolver(const Job& job, Formula formula) : job_(job), formula_(formula) {}
+  FormulaSolver(const Job& job, Formula formula) : job_(job), formula_(formula) {
+    for (int j = 0; j < D; ++j) has_origin_ = has_origin_ || job.source.values[j].origin != 0;
+  }
 
   void solve(const Moments<double, D>& moments, Index fit) const override {
     const auto record = record_of(moments, [&] { return read_point<D>(*job_.through, fit); });
@@ -122,18 +124,32 @@ class FormulaSolver final : public Solver<D> {
     return points;
   }
 
+  // The same moments, with the source's origins added back to the centre.
+  template <class V>
+  [[nodiscard]] Moments<V, D> from_zero(Moments<V, D> m) const {
+    for (int j = 0; j < D && has_origin_; ++j) {
+      shift(m.centre[j], m.centre_low[j],
+            V(job_.source.values[j].origin) * invert_binade(m.unit[j]));
+    }
+    return m;
+  }
+
   template <class V, class Through>
   FITLINE_INLINE auto record_of(const Moments<V, D>& moments, const Through& through) const {
+    const bool moves = job_.through != nullptr || has_origin_;
+    Moments<V, D> moved;
     Vec<V, D> centroid;
     UNROLLED_FOR (int j = 0; j < D; ++j) centroid[j] = moments.centroid(j);
-    Moments<V, D> moved;
-    if (job_.through != nullptr) [[unlikely]] {
-      const SplitPoint<V, D> point = through();
-      moved = about(moments, point.high, point.low);
+    if (moves) [[unlikely]] {
+      moved = from_zero(moments);
+      UNROLLED_FOR (int j = 0; j < D; ++j) centroid[j] = moved.centroid(j);
+      if (job_.through != nullptr) {
+        const SplitPoint<V, D> point = through();
+        moved = from_zero(about(moments, point.high, point.low));
+      }
     }
     const V points = moments.count + V(job_.through != nullptr ? 1 : 0);
-    auto record =
-        formula_(Problem<V, D>{job_.through != nullptr ? moved : moments, centroid, points});
+    auto record = formula_(Problem<V, D>{moves ? moved : moments, centroid, points});
 
     const auto flawed = moments.flaws > V(0);
     const auto failed =
@@ -149,6 +165,7 @@ class FormulaSolver final : public Solver<D> {
 
   const Job& job_;
   Formula formula_;
+  bool has_origin_ = false;
 };
 
 // Gives a stored fit another status. With `void_it`, its figures become NaN.

@@ -16,20 +16,23 @@ namespace {
 // Rounding grows along a run, so runs are short. A window no longer than this has no middle.
 constexpr Index kLongestRun = 128;
 
-// The moments of rows that end at a multiple of kLongestRun, from a segment tree over the runs.
+// Under weights, the total weight rounds too.
+Index longest_run(const Source& source) { return source.weights ? kLongestRun / 4 : kLongestRun; }
+
+// The moments of rows that end at a multiple of the run, from a segment tree over the runs.
 template <int D>
 class Middles {
  public:
-  Middles(const Job& job, Index window) : job_(job) {
+  Middles(const Job& job, Index window) : job_(job), run_(longest_run(job.source)) {
     if (window <= kDirectRows) return;
-    leaves_ = job.source.rows / kLongestRun;
+    leaves_ = job.source.rows / run_;
     tree_.resize(2 * leaves_);
     constexpr Index kTaskLeaves = 256;
     job.team.run(ceil_div(leaves_, kTaskLeaves), 3.0 * static_cast<double>(job.source.rows),
                  [&](Index task) {
                    for (Index leaf = task * kTaskLeaves;
                         leaf < std::min(leaves_, (task + 1) * kTaskLeaves); ++leaf) {
-                     tree_[leaves_ + leaf] = direct(leaf * kLongestRun, (leaf + 1) * kLongestRun);
+                     tree_[leaves_ + leaf] = direct(leaf * run_, (leaf + 1) * run_);
                    }
                  });
     for (Index node = leaves_ - 1; node > 0; --node) {
@@ -46,9 +49,9 @@ class Middles {
     for (int lane = 0; lane < lanes; ++lane) {
       const Index end = sets[lane].first;
       const Index first = std::max<Index>(0, end - length);
-      const Index first_leaf = ceil_div(tree_.empty() ? end : first, kLongestRun);
-      parts[lane] = direct(first, first_leaf * kLongestRun);
-      nodes[lane] = {leaves_ + first_leaf, leaves_ + end / kLongestRun};
+      const Index first_leaf = ceil_div(tree_.empty() ? end : first, run_);
+      parts[lane] = direct(first, first_leaf * run_);
+      nodes[lane] = {leaves_ + first_leaf, leaves_ + end / run_};
     }
     Moments<Pack, D> sum = side_by_side(parts.data(), lanes);
     while (std::ranges::any_of(nodes, [](auto range) { return range.first < range.second; })) {
@@ -73,6 +76,7 @@ class Middles {
   }
 
   const Job& job_;
+  Index run_;
   Index leaves_ = 0;
   std::vector<Moments<double, D>> tree_;
 };
@@ -96,12 +100,12 @@ class Sweeper {
         solver_(solver),
         middles_(middles),
         window_(window),
-        run_(std::min(window, kLongestRun)),
-        stretch_(stretch_for(window)) {}
+        run_(std::min(window, longest_run(job.source))),
+        stretch_(stretch_for(job.source, window)) {}
 
-  // The rows in a lane: whole runs.
-  static Index stretch_for(Index window) {
-    return kLongestRun / std::min(window, kLongestRun) * std::min(window, kLongestRun);
+  // The rows in a lane: whole runs, and only one if it has a middle.
+  static Index stretch_for(const Source& source, Index window) {
+    return window > longest_run(source) ? longest_run(source) : kLongestRun / window * window;
   }
 
   // Solves the windows that end in the kLanes stretches from row `first` on.
@@ -229,7 +233,7 @@ void solve_windows(const Job& job, const Solver<D>& solver) {
   if (rows == 0) return;
   const Index window = std::min(job.selection.length, rows);
   const Middles<D> middles(job, window);
-  const Index step = kLanes * Sweeper<D>::stretch_for(window);
+  const Index step = kLanes * Sweeper<D>::stretch_for(job.source, window);
   const Index task_rows = step * (64 / kLanes);
   job.team.run(ceil_div(rows, task_rows), 30.0 * static_cast<double>(rows), [&](Index task) {
     auto sweeper = Sweeper<D>(job, solver, middles, window);

@@ -201,7 +201,10 @@ void fit_set(const Job& job, double ticks, Index fit, const Rows& rows) {
   const double slope_unit = points.unit(1) / points.unit(0) * ticks;
   if (free) {
     auto [high, low] = points.origin();
-    for (int j = 0; j < 2; ++j) advance(high[j], low[j], line.centre[j] * points.unit(j));
+    for (int j = 0; j < 2; ++j) {
+      advance(high[j], low[j], line.centre[j] * points.unit(j));
+      shift(high[j], low[j], job.source.values[j].origin);
+    }
     stored(Columns::kCentroidX) = stored(Columns::kAnchorX) = high[0];
     stored(Columns::kCentroidY) = stored(Columns::kAnchorY) = high[1];
     stored(Columns::kAnchorXLow) = low[0];
