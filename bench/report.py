@@ -16,6 +16,10 @@ def duration(seconds):
     return f"{seconds / unit:.3g} {name}"
 
 
+def times(ratio):
+    return f"{ratio:,.0f}×" if ratio >= 100 else f"{ratio:.3g}×"
+
+
 def error(entry):
     return "" if entry["error"] is None else f"{entry['error']:.0e}"
 
@@ -55,7 +59,7 @@ def comparison(races):
     for title, entries in races:
         ours, rival, ratio = outcome(entries)
         others = [
-            f"{e['name']} {e['time'] / ours['time']:.3g}×"
+            f"{e['name']} {times(e['time'] / ours['time'])}"
             for e in entries
             if e is not ours and e is not rival
         ]
@@ -102,6 +106,8 @@ def publish(races):
     page = DOCS / "benchmarks.md"
     text = page.read_text()
     for name, table in tables.items():
+        if table.count("\n") < 2:
+            continue  # none of its races was run
         text = re.sub(
             rf"(<!-- {name} -->\n).*?(<!-- end -->)",
             rf"\g<1>{table}\n\2",

@@ -30,7 +30,7 @@ def test_stacks(fits, n):
 
 @race(
     "5,000,000 rows in 100,000 groups, {order}",
-    ["DuckDB", "Polars", "bincount"],
+    ["DuckDB", "DuckDB on the frame", "Polars", "bincount"],
     [
         {"order": "sorted", "target": 8, "against": "DuckDB"},
         {"order": "shuffled", "target": 2, "against": "DuckDB"},
@@ -67,6 +67,9 @@ def test_groups(order):
     return {
         OURS: lambda: fitline.regress(x, y, by=labels).slope,
         "DuckDB": lambda: database.execute(query).fetchnumpy(),
+        "DuckDB on the frame": lambda: database.execute(
+            query.replace("rows", "frame")
+        ).fetchnumpy(),
         "Polars": lambda: frame.group_by("label").agg(slope=pl.cov("x", "y") / pl.col("x").var()),
         "bincount": raw_sums,
     }, error

@@ -48,7 +48,7 @@ class SmallInput {
   // Calls run(job), and returns whether the fit's status is OK.
   template <class Run>
   bool solve(double* record, int columns, double effort, Source* through, const Run& run) {
-    source.choose_origins();
+    if (wide_) source.choose_origins();
     if (through != nullptr) through->take_origins(source);
     const Selection whole{.length = source.rows};
     try {
@@ -85,6 +85,7 @@ class SmallInput {
     const bool may_be_times = times_ && source.width == 0;
     if (!first || (first->type == Type::ticks) != may_be_times || width > std::ssize(out)) return 0;
     source.rows = array.shape(0);
+    wide_ = wide_ || first->wide();
     for (Index j = 0; j < width; ++j) out[j] = nth_column(*first, array, j);
     return exact || add_mask(array, width) ? width : 0;
   }
@@ -113,6 +114,7 @@ class SmallInput {
   }
 
   bool times_;
+  bool wide_ = false;
   std::vector<Column> masks_;
   std::vector<py::object> held_;
 };
