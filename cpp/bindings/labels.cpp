@@ -26,7 +26,7 @@ py::object groups_as(const py::array& labels, int workers) {
   if (!groups) {
     py::array array = new_array<Row>({rows});
     Row* out = data_of<Row>(array);
-    order = array;
+    order = std::move(array);
     call_core(static_cast<double>(4 * rows), workers,
               [&](Team& team) { groups = sort_rows(column, rows, team, out); });
   }
