@@ -80,17 +80,17 @@ std::optional<Groups> find_runs(const Column& labels, Index rows, Team& team) {
         const Index end = std::min<Index>(first + count, row + starts.size());
         std::size_t used = 0;
         auto previous = read(row - 1);
-        const auto look = [&] {
-          const auto current = read(row);
-          starts[used] = row++;
+        const auto look = [&](Index at) {
+          const auto current = read(at);
+          starts[used] = at;
           used += current != previous ? 1 : 0;
           previous = current;
         };
-        while (row + kStep <= end) {
+        for (; row + kStep <= end; row += kStep) {
           __builtin_prefetch(labels.data + std::min(row + 512, rows - 1) * labels.stride);
-          for (Index i = 0; i < kStep; ++i) look();
+          for (Index i = 0; i < kStep; ++i) look(row + i);
         }
-        while (row < end) look();
+        for (; row < end; ++row) look(row);
         for (const Index start : std::span(starts.data(), used)) {
           if (read(start) < read(start - 1)) falls.store(true, std::memory_order_relaxed);
           found.keys.push_back(static_cast<Index>(+read(start)));
