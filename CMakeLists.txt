@@ -56,9 +56,11 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   list(APPEND avx512_flags -Wno-uninitialized -Wno-maybe-uninitialized)
 endif()
 
-include_directories(cpp)
-file(GLOB baseline_sources CONFIGURE_DEPENDS cpp/fitline/*.cpp)
-file(GLOB simd_sources CONFIGURE_DEPENDS cpp/fitline/simd/*.cpp)
+include_directories(cpp cpp/src)
+set(baseline_sources platform/team.cpp input/source.cpp selections/labels.cpp selections/orient.cpp kernels/dispatch.cpp)
+list(TRANSFORM baseline_sources PREPEND ${PROJECT_SOURCE_DIR}/cpp/src/)
+file(GLOB_RECURSE simd_sources CONFIGURE_DEPENDS cpp/src/*.cpp)
+list(REMOVE_ITEM simd_sources ${baseline_sources})
 
 # The kernels have a namespace for each instruction set, but inline functions from elsewhere are
 # shared, and the linker keeps the first copy that it meets. So the objects are listed from the

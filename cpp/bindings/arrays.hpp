@@ -6,7 +6,7 @@
 #include <optional>
 #include <vector>
 
-#include "fitline/kernels.hpp"
+#include "kernels/kernels.hpp"
 
 namespace fitline::bindings {
 

@@ -1,7 +1,7 @@
 // The fits, on data and selections that Python has prepared.
 #include "bindings/arrays.hpp"
 #include "bindings/topics.hpp"
-#include "fitline/orient.hpp"
+#include "selections/orient.hpp"
 
 namespace fitline::bindings {
 namespace {

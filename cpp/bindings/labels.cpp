@@ -1,5 +1,5 @@
 // Grouping rows by label.
-#include "fitline/labels.hpp"
+#include "selections/labels.hpp"
 
 #include "bindings/arrays.hpp"
 #include "bindings/topics.hpp"

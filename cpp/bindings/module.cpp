@@ -2,7 +2,7 @@
 #include <pybind11/stl.h>
 
 #include "bindings/topics.hpp"
-#include "fitline/kernels.hpp"
+#include "kernels/kernels.hpp"
 
 PYBIND11_MODULE(_core, module) {
   using namespace fitline;

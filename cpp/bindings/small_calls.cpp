@@ -1,7 +1,7 @@
 // The fast route for small calls. Each function returns None where it does not apply.
 #include "bindings/small_input.hpp"
 #include "bindings/topics.hpp"
-#include "fitline/orient.hpp"
+#include "selections/orient.hpp"
 
 namespace fitline::bindings {
 namespace {

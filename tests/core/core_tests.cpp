@@ -5,9 +5,9 @@
 #include <functional>
 #include <random>
 
-#include "fitline/kernels.hpp"
-#include "fitline/labels.hpp"
-#include "fitline/orient.hpp"
+#include "kernels/kernels.hpp"
+#include "selections/labels.hpp"
+#include "selections/orient.hpp"
 
 namespace {
 

@@ -1,0 +1,116 @@
+#include "input/gather.hpp"
+
+namespace fitline::FITLINE_ISA {
+
+Gather::Gather(const Source& source, const Rows& rows) : source_(source), side_by_side_(false) {
+  plan({&rows, 1});
+}
+
+Gather::Gather(const Source& source, std::span<const Rows> sets)
+    : source_(source), side_by_side_(true) {
+  plan(sets);
+}
+
+void Gather::plan(std::span<const Rows> sets) {
+  for (const Rows& rows : sets) longest_ = std::max(longest_, rows.count);
+  indexed_ = sets[0].index != nullptr;
+  for (const Rows& rows : sets) {
+    const Index absent = std::clamp<Index>(-rows.first, 0, rows.count);
+    Run& run = runs_[used_];
+    run = {rows.set, rows.first + absent, rows.count - absent, used_ + absent * kLanes, nullptr};
+    if (run.count == 0) run.first = 0;
+    if (indexed_) {
+      Index* listed = &listed_[used_ * longest_];
+      list_rows(source_, rows, listed);
+      std::fill(listed + rows.count, listed + longest_, 0);
+      run.rows = listed;
+      if (source_.rows > kRowsInCache) prefetch(run);
+    }
+    ++used_;
+  }
+}
+
+// Scattered rows arrive sooner if all are asked for at once.
+FITLINE_INLINE void Gather::prefetch(const Run& run) const {
+  for (const Column& column : std::span(source_.values.data(), source_.width)) {
+    const std::byte* start = source_.start(column, run.set);
+    for (Index i = 0; i < run.count; ++i)
+      __builtin_prefetch(start + run.rows[i] * column.stride, 0, 2);
+  }
+}
+
+// Calls store(place, value) for each row.
+template <class Decode, class Store>
+FITLINE_INLINE void Gather::copy(const Column& column, const Store& store) const {
+  const Decode decode;
+  const Index stride = column.stride;
+  const Index step = side_by_side_ ? kLanes : 1;
+  for (const Run& planned : std::span(runs_.data(), used_)) {
+    const Run run = planned;
+    const std::byte* start = source_.start(column, run.set);
+    if (run.rows != nullptr) {
+      for (Index i = 0; i < run.count; ++i) {
+        store(run.place + i * step, decode(start + run.rows[i] * stride));
+      }
+      continue;
+    }
+    start += run.first * stride;
+    if (side_by_side_) {
+      for (Index i = 0; i < run.count; ++i)
+        store(run.place + i * kLanes, decode(start + i * stride));
+    } else if (stride == Decode::kSize) {
+      for (Index i = 0; i < run.count; ++i) store(i, decode(start + i * Decode::kSize));
+    } else {
+      for (Index i = 0; i < run.count; ++i) store(i, decode(start + i * stride));
+    }
+  }
+}
+
+bool Gather::column(const Column& column, double* high, Plane& low) const {
+  return with_decoder(column, [&]<class Decode>(Decode) {
+    if (indexed_ && used_ == kLanes && !Decode::kWide) {
+      // A pack at a time, which takes an eighth of the stores. Short sets are padded with row 0.
+      const Index stride = column.stride;
+      const std::byte* start = column.data;
+      for (Index i = 0, longest = longest_; i < longest; ++i) {
+        const auto value = [&](int lane) {
+          return Decode()(start + listed_[lane * longest + i] * stride).high;
+        };
+        from_lanes(value).store_aligned(high + i * kLanes);
+      }
+      return false;
+    }
+    const double to_origin = -column.origin;
+    std::uint64_t low_bits = 0;
+    copy<Decode>(column, [&](Index place, Split value) {
+      if (Decode::kWide && to_origin != 0) shift(value.high, value.low, to_origin);
+      high[place] = value.high;
+      if constexpr (Decode::kWide) {
+        low[place] = value.low;
+        low_bits |= to_bits(value.low) << 1U;  // -0 is 0
+      }
+    });
+    return low_bits != 0;
+  });
+}
+
+void Gather::weights(Plane& weights) const {
+  if (source_.weights) {
+    Plane unused;
+    column(source_.weights, weights.data(), unused);
+  } else {
+    Index end = 0;
+    for (const Run& run : std::span(runs_.data(), used_)) {
+      end = std::max(end, side_by_side_ ? run.place + run.count * kLanes : run.count);
+    }
+    std::fill_n(weights.begin(), end, 1.0);
+  }
+  for (const Column& mask : source_.masks) {
+    copy<Decoder<Flag>>(mask, [&](Index place, Split masked) {
+      const std::uint64_t kept = masked.high == 0 ? ~std::uint64_t{0} : 0;
+      weights[place] = from_bits(to_bits(weights[place]) & kept);
+    });
+  }
+}
+
+}  // namespace fitline::FITLINE_ISA

@@ -1,0 +1,60 @@
+// Copies rows of any type and layout into planes of doubles.
+#pragma once
+
+#include <span>
+
+#include "platform/lanes.hpp"
+#include "input/source.hpp"
+
+namespace fitline::FITLINE_ISA {
+
+// The rows that are summed at a time: few enough to stay in cache for a second look.
+inline constexpr Index kBlockRows = 2048;
+
+// The most rows of a set that lies in one lane of a block.
+inline constexpr Index kLaneRows = 256;
+
+// The padding keeps planes from sharing cache sets.
+template <Index Rows>
+struct alignas(64) PlaneOf : std::array<double, Rows + 24> {};
+using Plane = PlaneOf<kBlockRows>;
+
+class Gather {
+ public:
+  // One set, row after row.
+  Gather(const Source& source, const Rows& rows);
+  // Up to kLanes sets side by side: row i of set s goes to i * kLanes + s. Rows before row 0,
+  // and the places after a set's end, are not written.
+  Gather(const Source& source, std::span<const Rows> sets);
+
+  // Returns whether any value needs its low part.
+  bool column(const Column& column, double* high, Plane& low) const;
+  // The weights, or ones, with zeros in masked rows.
+  void weights(Plane& weights) const;
+
+ private:
+  struct Run {
+    Index set;
+    Index first;
+    Index count;
+    Index place;        // in the plane, of the first row
+    const Index* rows;  // null for consecutive rows
+  };
+
+  static constexpr Index kRowsInCache = Index{1} << 20;
+
+  void prefetch(const Run& run) const;
+  void plan(std::span<const Rows> sets);
+  template <class Decode, class Store>
+  void copy(const Column& column, const Store& store) const;
+
+  const Source& source_;
+  bool side_by_side_;
+  bool indexed_ = false;  // all of the sets are, or none
+  Index longest_ = 0;
+  int used_ = 0;
+  std::array<Run, kLanes> runs_;
+  std::array<Index, kBlockRows> listed_;
+};
+
+}  // namespace fitline::FITLINE_ISA

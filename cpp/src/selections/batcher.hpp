@@ -1,0 +1,58 @@
+// Collects fits until they fill the lanes, then measures and solves them side by side.
+#pragma once
+
+#include "moments/measure.hpp"
+#include "solvers/solver.hpp"
+
+namespace fitline::FITLINE_ISA {
+
+template <int D>
+class Batcher {
+ public:
+  // A longer set is summed faster along its rows than beside others.
+  static constexpr Index kLongestInLane = 64;
+
+  Batcher(const Job& job, const Solver<D>& solver) : job_(job), solver_(solver) {}
+
+  // The lane that the next short set will wait in. Its index must last until the lane is reused.
+  [[nodiscard]] int next_lane() const { return waiting_.count; }
+
+  FITLINE_INLINE void add(Index fit, const Rows& rows) {
+    if (rows.count > kLongestInLane) {
+      add(fit, measure<D>(job_.source, rows, job_.team));
+      return;
+    }
+    rows_[waiting_.count] = {rows.set, rows.first, rows.count, rows.index, rows.index_offset};
+    if (waiting_.add(fit)) solve_waiting();
+  }
+
+  void add(Index fit, const Moments<double, D>& moments) {
+    moments_[measured_.count] = moments;
+    if (measured_.add(fit)) solve_measured();
+  }
+
+  void finish() {
+    if (waiting_.count > 0) solve_waiting();
+    if (measured_.count > 0) solve_measured();
+  }
+
+ private:
+  void solve_waiting() {
+    solver_.solve(measure_lanes<D>(job_.source, std::span(rows_.data(), waiting_.count)), waiting_);
+    waiting_.count = 0;
+  }
+
+  void solve_measured() {
+    solver_.solve(side_by_side(moments_.data(), measured_.count), measured_);
+    measured_.count = 0;
+  }
+
+  const Job& job_;
+  const Solver<D>& solver_;
+  Places waiting_;
+  Places measured_;
+  std::array<Rows, kLanes> rows_;
+  std::array<Moments<double, D>, kLanes> moments_;
+};
+
+}  // namespace fitline::FITLINE_ISA

@@ -1,0 +1,222 @@
+#include "selections/labels.hpp"
+
+#include <list>
+#include <stdexcept>
+#include <utility>
+
+#include "platform/fold.hpp"
+
+namespace fitline {
+namespace {
+
+// Calls use(label), where label(row) reads the column's own integer type.
+template <class Use>
+void with_labels(const Column& labels, const Use& use) {
+  with_decoder(labels, [&]<class T, bool Swapped>(Decoder<T, Swapped>) {
+    if constexpr (std::is_integral_v<T> && !Swapped) {
+      use([data = labels.data, stride = labels.stride](Index row) {
+        return Decoder<T>::raw(data + row * stride);
+      });
+    } else {
+      throw std::invalid_argument("labels must be integers in the machine's byte order");
+    }
+  });
+}
+
+std::uint64_t hash_bytes(const std::byte* item, Index size) {
+  std::uint64_t hash = 0;
+  const auto mix = [&](std::uint64_t word) {
+    hash = (hash ^ word) * 0x9E3779B97F4A7C15U;
+    hash ^= hash >> 32U;
+  };
+  Index done = 0;
+  for (; done + 8 <= size; done += 8) mix(Decoder<std::uint64_t>::raw(item + done));
+  for (; done + 4 <= size; done += 4) mix(Decoder<std::uint32_t>::raw(item + done));
+  for (; done < size; ++done) mix(Decoder<std::uint8_t>::raw(item + done));
+  mix(0);
+  return hash;
+}
+
+// The lowest label, and how far the highest lies above it, both modulo 2⁶⁴.
+std::pair<std::uint64_t, std::uint64_t> range_of(const Column& labels, Index rows, Team& team) {
+  std::pair<std::uint64_t, std::uint64_t> range;
+  with_labels(labels, [&](const auto label) {
+    const auto widen = [](auto& ends, const auto& other) {
+      ends = {std::min(ends.first, other.first), std::max(ends.second, other.second)};
+    };
+    const auto of_chunk = [&](Index first, Index count) {
+      const auto read = label;
+      auto low = read(first);
+      auto high = low;
+      for (Index row = first; row < first + count; ++row) {
+        const auto value = read(row);
+        if (value < low) [[unlikely]]
+          low = value;
+        if (value > high) [[unlikely]]
+          high = value;
+      }
+      return std::pair(low, high);
+    };
+    const auto ends = fold_chunks(rows, team, 1, of_chunk, widen);
+    range.first = static_cast<std::uint64_t>(+ends.first);
+    range.second = static_cast<std::uint64_t>(+ends.second) - range.first;
+  });
+  return range;
+}
+
+}  // namespace
+
+std::optional<Groups> find_runs(const Column& labels, Index rows, Team& team) {
+  std::atomic<bool> falls = false;
+  std::list<Groups> parts;
+  with_labels(labels, [&](const auto label) {
+    const auto of_chunk = [&](Index first, Index count) {
+      constexpr Index kStep = 8;
+      const auto read = label;
+      std::list<Groups> part(1);
+      Groups& found = part.front();
+      std::array<Index, 256> starts;
+      for (Index row = std::max<Index>(first, 1); row < first + count && !falls;) {
+        const Index end = std::min<Index>(first + count, row + starts.size());
+        std::size_t used = 0;
+        auto previous = read(row - 1);
+        const auto look = [&](Index at) {
+          const auto current = read(at);
+          starts[used] = at;
+          used += current != previous ? 1 : 0;
+          previous = current;
+        };
+        for (; row + kStep <= end; row += kStep) {
+          __builtin_prefetch(labels.data + std::min(row + 512, rows - 1) * labels.stride);
+          for (Index i = 0; i < kStep; ++i) look(row + i);
+        }
+        for (; row < end; ++row) look(row);
+        for (const Index start : std::span(starts.data(), used)) {
+          if (read(start) < read(start - 1)) falls.store(true, std::memory_order_relaxed);
+          found.keys.push_back(static_cast<Index>(+read(start)));
+          found.offsets.push_back(start);
+        }
+      }
+      if (first == 0 && count > 0) {
+        found.keys.insert(found.keys.begin(), static_cast<Index>(+read(0)));
+        found.offsets.insert(found.offsets.begin(), 0);
+      }
+      return part;
+    };
+    parts = fold_chunks(rows, team, 1, of_chunk,
+                        [](auto& into, auto& other) { into.splice(into.end(), other); });
+  });
+  if (falls) return std::nullopt;
+  std::size_t size = 0;
+  for (const Groups& part : parts) size += part.keys.size();
+  Groups groups;
+  groups.keys.reserve(size);
+  groups.offsets.reserve(size + 1);
+  for (const Groups& part : parts) {
+    groups.keys.insert(groups.keys.end(), part.keys.begin(), part.keys.end());
+    groups.offsets.insert(groups.offsets.end(), part.offsets.begin(), part.offsets.end());
+  }
+  groups.offsets.push_back(rows);
+  return groups;
+}
+
+template <class Row>
+std::optional<Groups> sort_rows(const Column& labels, Index rows, Team& team, Row* order) {
+  const auto range = range_of(labels, rows, team);
+  if (range.second > 2 * static_cast<std::uint64_t>(rows) + 256) return std::nullopt;
+  const auto span = static_cast<Index>(range.second + 1);
+
+  // Each part of the rows has its own counters, so the order does not depend on the threads.
+  const Index parts =
+      std::clamp<Index>(rows / std::max<Index>(8 * span, 1 << 17), 1, team.workers());
+  std::vector<std::vector<Row>> cursors(parts);
+  const auto for_each_row = [&](const auto& visit) {
+    with_labels(labels, [&](const auto label) {
+      team.run(parts, 8.0 * static_cast<double>(rows), [&](Index part) {
+        cursors[part].resize(span);
+        Row* cursor = cursors[part].data();
+        const Index end = rows * (part + 1) / parts;
+        for (Index first = rows * part / parts; first < end; first += kChunkRows) {
+          team.checkpoint();
+          const auto read = label;  // local copies, which the stores cannot alias
+          const auto [low, reach] = range;
+          for (Index row = first, stop = std::min(end, first + kChunkRows); row < stop; ++row) {
+            const std::uint64_t slot = static_cast<std::uint64_t>(+read(row)) - low;
+            if (slot <= reach) visit(cursor[slot], row);
+          }
+        }
+      });
+    });
+  };
+
+  for_each_row([](Row& count, Index) { ++count; });
+  Groups groups{{}, {0}};
+  for (Index slot = 0; slot < span; ++slot) {
+    Index next = groups.offsets.back();
+    for (auto& cursor : cursors) next += std::exchange(cursor[slot], static_cast<Row>(next));
+    if (next == groups.offsets.back()) continue;
+    groups.keys.push_back(static_cast<Index>(range.first + slot));
+    groups.offsets.push_back(next);
+  }
+  // The test holds unless another thread changes the labels meanwhile.
+  for_each_row([order, rows](Row& cursor, Index row) {
+    if (static_cast<Index>(cursor) < rows) order[cursor++] = static_cast<Row>(row);
+  });
+  return groups;
+}
+
+template std::optional<Groups> sort_rows(const Column&, Index, Team&, std::uint32_t*);
+template std::optional<Groups> sort_rows(const Column&, Index, Team&, Index*);
+
+std::vector<Index> number_items(const std::byte* items, Index stride, Index size, Index rows,
+                                Team& team, Index* codes) {
+  struct Slot {
+    std::uint64_t hash = 0;
+    Index code = -1;
+  };
+  std::vector<Slot> table(1024);
+  std::vector<Index> firsts;
+  std::vector<std::byte> distinct;  // a compact copy of the items, to compare with
+
+  // Linear probing. The hash of one word is a bijection, so there equal hashes are equal items.
+  const auto find = [&](std::uint64_t hash, const std::byte* item) -> Slot& {
+    for (std::uint64_t i = hash;; ++i) {
+      Slot& slot = table[i & (table.size() - 1)];
+      if (slot.code < 0) return slot;
+      if (item == nullptr || slot.hash != hash) continue;
+      if (size == 8 || size == 4 || size == 0 ||
+          std::memcmp(item, &distinct[slot.code * size], size) == 0)
+        return slot;
+    }
+  };
+  // Hashing ahead lets the table's cache misses overlap.
+  constexpr Index kBatch = 64;
+  std::array<std::uint64_t, kBatch> hashes;
+  const auto hash_batch = [&](Index first) {
+    for (Index i = 0; i < std::min(kBatch, rows - first); ++i) {
+      hashes[i] = hash_bytes(items + (first + i) * stride, size);
+      __builtin_prefetch(&table[hashes[i] & (table.size() - 1)]);
+    }
+  };
+  for (Index row = 0; row < rows; ++row) {
+    if (row % kChunkRows == 0) team.checkpoint();
+    if (row % kBatch == 0) hash_batch(row);
+    const std::byte* item = items + row * stride;
+    const std::uint64_t hash = hashes[row % kBatch];
+    Slot& slot = find(hash, item);
+    if (slot.code >= 0) {
+      codes[row] = slot.code;
+      continue;
+    }
+    slot = {hash, codes[row] = std::ssize(firsts)};
+    firsts.push_back(row);
+    distinct.insert(distinct.end(), item, item + size);
+    if (firsts.size() * 3 < table.size()) continue;
+    for (const Slot& old : std::exchange(table, std::vector<Slot>(2 * table.size()))) {
+      if (old.code >= 0) find(old.hash, nullptr) = old;
+    }
+  }
+  return firsts;
+}
+
+}  // namespace fitline

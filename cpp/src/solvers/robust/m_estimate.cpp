@@ -1,0 +1,130 @@
+// M-estimates of a line, by iteratively reweighted least squares from a high-breakdown start.
+// Every loss is concave in the squared distance, so each step lowers it: the last is the best.
+#include "kernels/entry_points.hpp"
+#include "solvers/robust/least_distance.hpp"
+#include "solvers/robust/losses.hpp"
+
+namespace fitline::FITLINE_ISA {
+namespace {
+
+constexpr int kMostSteps = 500;
+
+// (distance / scale)² for a point with that prior weight. With a scale of 0, only 0 is near.
+struct Standardiser {
+  double inverse2;
+
+  explicit Standardiser(double scale) : inverse2(1 / max(scale * scale, 0x1p-900)) {}
+  FITLINE_INLINE Pack operator()(Pack distance2, Pack prior) const {
+    return distance2 * prior * inverse2;
+  }
+};
+
+// How far `next` lies from `line`, squared, over the extent of the points.
+template <int D>
+double movement2(const TrialLine<D>& line, const TrialLine<D>& next) {
+  Vec<double, D> shift;
+  for (int j = 0; j < D; ++j) {
+    shift[j] = (next.point.high[j] - line.point.high[j]) + (next.point.low[j] - line.point.low[j]);
+  }
+  double sum = 0;
+  for (const Vec<double, D>& axis : line.across) {
+    const Vec<double, 2> moved = {dot(axis, shift), dot(axis, next.direction) * next.spread};
+    sum += dot(moved, moved);
+  }
+  return sum;
+}
+
+template <int D>
+typename LeastDistance<D>::Outcome iterate(TrialSet<D>& set, const RobustOptions& options,
+                                           Start<D> start) {
+  const Standardiser standardise(start.scale);
+  const Loss loss = options.loss;
+  const bool exact = start.scale == 0;
+  TrialLine<D> line = start.line;
+  for (int step = 1;; ++step) {
+    const auto scatter = set.reweigh(line,
+                                     [&](Pack distance2, Pack prior) {
+                                       if (exact)
+                                         return select(distance2 == 0.0, Pack(1.0), Pack(0.0));
+                                       return loss_weight(loss, standardise(distance2, prior));
+                                     })
+                             .scatter;
+    const auto next = set.line_of(scatter);
+    if (!next || exact) return {scatter, true};
+    const double tolerance =
+        options.tolerance * min(start.scale, next->spread) + 16 * kEpsilon * next->spread;
+    const bool converged = movement2(line, *next) <= tolerance * tolerance;
+    if (converged || step == kMostSteps) return {scatter, converged};
+    line = *next;
+  }
+}
+
+// The standard error of the direction, toward any one side, by Huber's sandwich.
+template <int D>
+double direction_error(const TrialSet<D>& set, const TrialLine<D>& line, Loss loss, double scale,
+                       double count) {
+  if (scale == 0) return 0;
+  constexpr double kStep = 0x1p-20;
+  const Standardiser standardise(scale);
+  const double per_spread = 1 / line.spread;
+  const auto [meat, bread] =
+      set.template sum<2>(set.cloud, line, [&](auto& sums, Offsets at, Pack prior) {
+        const Pack u2 = standardise(at.distance2, prior);
+        const Pack weight = loss_weight(loss, u2);
+        const Pack bend =
+            (loss_weight(loss, u2 * (1 + 2 * kStep)) - weight) * (1 / kStep);  // u w'(u)
+        const Pack lever = at.along * per_spread;
+        // Only the derivative of "l1" needs smoothing.
+        const Pack pull =
+            (loss == Loss::l1 ? kL1Bend * inverse_or_zero(sqrt(u2)) : weight) * prior * lever;
+        sums[0] += select(weight > 0.0, pull * pull * at.distance2, 0.0);
+        sums[1] += select(weight > 0.0,
+                          mul_add(bend, Pack(1.0 / (D - 1)), weight) * prior * lever * lever, 0.0);
+      });
+  if (!(bread > 0) || count <= set.needed()) return kNaN;
+  return sqrt(meat / (D - 1) * count / (count - set.needed())) / bread * per_spread;
+}
+
+template <int D>
+void fit_set(const Job& job, const RobustOptions& options, double* weights, Index fit,
+             const Rows& rows) {
+  TrialSet<D> set(job, fit, rows);
+  double scale = options.scale > 0 ? options.scale : kNaN;
+  double error = kNaN;
+  bool found = false;
+  if (set.has_choice()) {
+    const Jury<D> jury(set.cloud);
+    Start<D> start = least_median(set, jury.points());
+    if (options.scale > 0) {
+      start.scale = options.scale / set.cloud.placement.unit;
+    } else {
+      start = trim(set, jury, start);
+      scale = start.scale * set.cloud.placement.unit;
+    }
+    const auto [scatter, converged] =
+        options.loss == Loss::l1
+            ? LeastDistance<D>(set, start.line).solve(jury.points(), options.all_pairs_points)
+            : iterate(set, options, start);
+    found = set.store(scatter, converged);
+    if (weights == nullptr) return;
+    if (const auto line = set.line_of(scatter)) {
+      error = direction_error(set, *line, options.loss, start.scale, scatter.count);
+    }
+  } else {
+    found = set.store_plain();
+  }
+  job.table.at(fit, job.table.columns - 2) = found ? scale : kNaN;
+  job.table.at(fit, job.table.columns - 1) = found ? error : kNaN;
+  if (found && weights != nullptr)
+    set.export_weights(weights, [&](double weight) { return weight * set.cloud.mean_weight; });
+}
+
+}  // namespace
+
+void fit_robust(const Job& job, const RobustOptions& options, double* weights) {
+  for_each_set(job.selection, job.team, 200, [&](Index fit, const Rows& rows) {
+    (job.source.width == 2 ? fit_set<2> : fit_set<3>)(job, options, weights, fit, rows);
+  });
+}
+
+}  // namespace fitline::FITLINE_ISA
