@@ -13,7 +13,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import fitline
 from clouds import cloud
-from fitline._result import FORMAT_VERSION
+from fitline._results.base import FORMAT_VERSION
 
 FOLDER = Path(__file__).with_name("pickles")
 

@@ -4,15 +4,15 @@ from . import compat
 from ._config import __version__, show_config
 from ._eigh import eigh
 from ._fit import fit
-from ._line import Line
+from ._input.selections import Neighbors, Rolling, Segments
 from ._moments import Moments
 from ._plot import plot
 from ._regress import regress, york
-from ._regression import Regression, YorkRegression
+from ._results.line import Line
+from ._results.regression import Regression, YorkRegression
+from ._results.robust_lines import RansacLine, RobustLine
+from ._results.status import AmbiguousFitWarning, ConvergenceWarning, FitError, Status
 from ._robust import fit_robust, ransac
-from ._robust_lines import RansacLine, RobustLine
-from ._selections import Neighbors, Rolling, Segments
-from ._status import AmbiguousFitWarning, ConvergenceWarning, FitError, Status
 
 __all__ = [
     "AmbiguousFitWarning",

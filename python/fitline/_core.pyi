@@ -3,9 +3,9 @@ from typing import Any, TypeVar
 
 from typing_extensions import disjoint_base
 
-from ._data import Data
-from ._model import Model
-from ._request import Request
+from ._input.columns import Data
+from ._input.model import Model
+from ._input.request import Request
 from ._types import Array, Floats, Real
 
 INSTRUCTION_SET: str

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from . import _core
-from ._arrays import as_array
-from ._options import worker_count
+from ._input.arrays import as_array
+from ._input.options import worker_count
 from ._types import ArrayLike, Floats
 
 

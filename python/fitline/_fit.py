@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from ._chunks import Chunks, is_lazy
 from ._core import small_fitter
-from ._dask import LazyFit
-from ._data import points_data
-from ._frames import plain_points, plain_view
-from ._line import Line
-from ._request import make_request
+from ._input.columns import points_data
+from ._input.request import make_request
+from ._interop.dask import LazyFit
+from ._interop.dask_blocks import Chunks, is_lazy
+from ._interop.frames import plain_points, plain_view
+from ._results.line import Line
 from ._solve import solve_lines
 from ._types import ArrayLike, NanPolicy
 

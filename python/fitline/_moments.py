@@ -5,15 +5,15 @@ from typing import Any, Self
 import numpy as np
 
 from . import _core
-from ._data import Columns, Data, policy_code
-from ._line import Line
-from ._model import regression_model
-from ._regression import Regression
-from ._request import Request, make_request, stored_request
-from ._result import FORMAT_VERSION, check_format
+from ._input.columns import Columns, Data, policy_code
+from ._input.model import regression_model
+from ._input.request import Request, make_request, stored_request
+from ._input.times import clock_for, convert_exactly, kind_of
+from ._results.base import FORMAT_VERSION, check_format
+from ._results.line import Line
+from ._results.regression import Regression
+from ._results.status import FitError
 from ._solve import solve_lines, solve_regressions
-from ._status import FitError
-from ._times import clock_for, convert_exactly, kind_of
 from ._types import ArrayLike, Floats, Method, NanPolicy
 
 # Places in the core's saved moments.

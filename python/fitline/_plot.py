@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ._arrays import to_floats
-from ._data import Columns, Data, xy_columns
-from ._estimates import Column
-from ._line import Line
-from ._regression import Regression
-from ._result import Query
-from ._robust_lines import RansacLine, RobustLine
-from ._times import Clock, tick_of
+from ._input.arrays import to_floats
+from ._input.columns import Columns, Data, xy_columns
+from ._input.times import Clock, tick_of
+from ._results.base import Query
+from ._results.estimates import Column
+from ._results.line import Line
+from ._results.regression import Regression
+from ._results.robust_lines import RansacLine, RobustLine
 from ._types import Array, ArrayLike
 
 if TYPE_CHECKING:

@@ -7,16 +7,16 @@ from typing import Any, Literal
 import numpy as np
 
 from . import _core
-from ._chunks import Chunks, is_lazy
-from ._dask import LazyFit
-from ._data import xy_columns
-from ._frames import plain_view
-from ._model import Model, regression_model
-from ._options import choice
-from ._regression import Regression, YorkRegression
-from ._request import make_request, refuse_search
+from ._input.columns import xy_columns
+from ._input.model import Model, regression_model
+from ._input.options import choice
+from ._input.request import make_request, refuse_search
+from ._input.times import clock_for
+from ._interop.dask import LazyFit
+from ._interop.dask_blocks import Chunks, is_lazy
+from ._interop.frames import plain_view
+from ._results.regression import Regression, YorkRegression
 from ._solve import solve_regressions
-from ._times import clock_for
 from ._types import ArrayLike, Method, NanPolicy
 
 

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from . import _core
-from ._data import Data, points_data
-from ._options import choice, integer, positive, probability
-from ._request import Request, make_request
-from ._robust_lines import RansacLine, RobustLine
-from ._selections import MOST_INDEXED_POINTS, Neighbors, Rolling
-from ._status import FitError, Status
-from ._toward import check_toward
+from ._input.columns import Data, points_data
+from ._input.options import choice, integer, positive, probability
+from ._input.request import Request, make_request
+from ._input.selections import MOST_INDEXED_POINTS, Neighbors, Rolling
+from ._input.toward import check_toward
+from ._results.robust_lines import RansacLine, RobustLine
+from ._results.status import FitError, Status
 from ._types import Array, ArrayLike, Floats, Loss, NanPolicy
 
 LOSSES = ("tukey", "huber", "cauchy", "l1", "l12", "fair", "welsch")

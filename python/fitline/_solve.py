@@ -1,11 +1,11 @@
 """From a request to a result: the last step of the calls, of `Moments` and of Dask alike."""
 
 from . import _core
-from ._line import Line
-from ._model import Model
-from ._regression import Regression
-from ._request import Request
-from ._toward import check_toward
+from ._input.model import Model
+from ._input.request import Request
+from ._input.toward import check_toward
+from ._results.line import Line
+from ._results.regression import Regression
 from ._types import ArrayLike
 
 

@@ -1,11 +1,11 @@
 """cv2.fitLine."""
 
-from .._arrays import as_array
 from .._core import opencv_line
 from .._fit import fit
-from .._options import positive
+from .._input.arrays import as_array
+from .._input.options import positive
+from .._results.status import FitError
 from .._robust import LOSSES
-from .._status import FitError
 from .._types import Array, ArrayLike
 
 DIST_L1 = 1

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from .._distributions import t_below
-from .._options import choice
+from .._input.options import choice
+from .._interop.distributions import t_below
 from .._regress import regress
-from .._status import FitError, Status
+from .._results.status import FitError, Status
 from .._types import ArrayLike, NanPolicy, Real
 
 

@@ -5,10 +5,10 @@ from typing import Any, NoReturn, Self
 
 import numpy as np
 
-from .._arrays import as_floats
 from .._fit import fit
-from .._line import Line
-from .._status import FitError
+from .._input.arrays import as_floats
+from .._results.line import Line
+from .._results.status import FitError
 from .._types import ArrayLike, Floats
 
 

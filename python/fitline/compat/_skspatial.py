@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from .._fit import fit
-from .._status import FitError
+from .._results.status import FitError
 from .._types import ArrayLike
 
 

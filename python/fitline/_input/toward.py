@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from ._arrays import as_floats
-from ._request import Request, per_fit
-from ._selections import Kind
-from ._types import ArrayLike, Floats
+from .._types import ArrayLike, Floats
+from .arrays import as_floats
+from .request import Request, per_fit
+from .selections import Kind
 
 
 def check_toward(toward: ArrayLike, request: Request) -> Floats | None:

@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from ._types import Floats
+from .._types import Floats
 
 Vector: TypeAlias = list[Any]
 

@@ -4,9 +4,9 @@ import sys
 
 import numpy as np
 
-from ._frames import FRAME_LIBRARIES, MISSING, NULLABLE_INTEGERS, column_values, library_of
-from ._objects import from_objects, rounds_integers
-from ._types import Array, ArrayLike
+from .._interop.frames import FRAME_LIBRARIES, MISSING, NULLABLE_INTEGERS, column_values, library_of
+from .._types import Array, ArrayLike
+from .objects import from_objects, rounds_integers
 
 
 def as_array(name: str, value: ArrayLike, *, times: bool = False) -> tuple[Array, Array | None]:

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ._arrays import as_array
-from ._frames import frame_columns, is_frame
-from ._options import choice
-from ._times import in_fixed_units
-from ._types import Array, ArrayLike
+from .._interop.frames import frame_columns, is_frame
+from .._types import Array, ArrayLike
+from .arrays import as_array
+from .options import choice
+from .times import in_fixed_units
 
 
 def policy_code(nan_policy: object) -> int:

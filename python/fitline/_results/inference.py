@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ._model import Model
+from .._input.model import Model
 
 
 class Spreads(NamedTuple):

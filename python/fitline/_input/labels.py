@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from . import _core
-from ._frames import column_codes, is_frame, library_of
-from ._objects import is_missing, rounds_integers
-from ._types import Array, ArrayLike
+from .. import _core
+from .._interop.frames import column_codes, is_frame, library_of
+from .._types import Array, ArrayLike
+from .objects import is_missing, rounds_integers
 
 
 class Groups(NamedTuple):

@@ -4,17 +4,17 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from ._arrays import as_floats
-from ._distributions import chi2_pvalue, f2_pvalue, t_pvalue, t_quantile
-from ._estimates import Column, Estimates, Uncertainty
-from ._inference import Symmetric
-from ._options import probability
-from ._result import STATUS_CODES, Query, Result, figure, plain
-from ._rowwise import ask, band_of, intercept_limits, slope_margins
-from ._status import NoMeaningError, Status
-from ._summary import summarise
-from ._times import NUMBERS
-from ._types import ArrayLike, Real
+from .._input.arrays import as_floats
+from .._input.options import probability
+from .._input.times import NUMBERS
+from .._interop.distributions import chi2_pvalue, f2_pvalue, t_pvalue, t_quantile
+from .._types import ArrayLike, Real
+from .base import STATUS_CODES, Query, Result, figure, plain
+from .estimates import Column, Estimates, Uncertainty
+from .inference import Symmetric
+from .rowwise import ask, band_of, intercept_limits, slope_margins
+from .status import NoMeaningError, Status
+from .summary import summarise
 
 
 class Interval(NamedTuple):

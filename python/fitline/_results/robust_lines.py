@@ -4,10 +4,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from ._line import Line
-from ._request import Request
-from ._result import figure, frozen, plain
-from ._types import Array, Floats, Real
+from .._input.request import Request
+from .._types import Array, Floats, Real
+from .base import figure, frozen, plain
+from .line import Line
 
 
 class LineWithRows(Line):

@@ -8,12 +8,12 @@ from typing import Any, ClassVar, Final, NamedTuple, TypeAlias
 
 import numpy as np
 
-from . import _core
-from ._arrays import as_floats
-from ._data import Columns
-from ._result import Query, Result, figure, plain
-from ._types import ArrayLike, Floats, Real
-from ._vectors import Vector, cross, dot, join, length, split, step
+from .. import _core
+from .._input.arrays import as_floats
+from .._input.columns import Columns
+from .._types import ArrayLike, Floats, Real
+from .base import Query, Result, figure, plain
+from .vectors import Vector, cross, dot, join, length, split, step
 
 _Part: TypeAlias = tuple[EllipsisType, slice]
 

@@ -10,17 +10,17 @@ from typing import Any
 
 import numpy as np
 
-from ._chunks import Chunks
-from ._data import Columns, policy_code
-from ._line import Line
-from ._model import regression_model
-from ._moments import Moments
-from ._options import worker_count
-from ._regression import Regression
-from ._request import Request, make_request
-from ._solve import solve_lines, solve_regressions
-from ._times import clock_for, in_fixed_units
-from ._types import ArrayLike, Floats, NanPolicy
+from .._input.columns import Columns, policy_code
+from .._input.model import regression_model
+from .._input.options import worker_count
+from .._input.request import Request, make_request
+from .._input.times import clock_for, in_fixed_units
+from .._moments import Moments
+from .._results.line import Line
+from .._results.regression import Regression
+from .._solve import solve_lines, solve_regressions
+from .._types import ArrayLike, Floats, NanPolicy
+from .dask_blocks import Chunks
 
 _BRANCHES = 8
 

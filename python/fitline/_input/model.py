@@ -3,8 +3,8 @@
 import math
 from typing import Any, NamedTuple
 
-from ._options import choice, positive
-from ._times import NUMBERS, Clock
+from .options import choice, positive
+from .times import NUMBERS, Clock
 
 METHODS = ("y_on_x", "x_on_y", "orthogonal", "deming", "reduced_major_axis")
 

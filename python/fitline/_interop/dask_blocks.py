@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from ._arrays import as_array
-from ._data import check_points_shape, refuse_contour
-from ._frames import frame_columns, is_frame
-from ._types import ArrayLike
+from .._input.arrays import as_array
+from .._input.columns import check_points_shape, refuse_contour
+from .._types import ArrayLike
+from .frames import frame_columns, is_frame
 
 # Takes a block of each coordinate array, and the block of weights or None.
 BlockJob = Callable[[list[Any], Any], Any]

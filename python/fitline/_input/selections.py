@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ._arrays import as_array
-from ._data import Columns, Data
-from ._options import integer, positive
-from ._types import Array, ArrayLike
+from .._types import Array, ArrayLike
+from .arrays import as_array
+from .columns import Columns, Data
+from .options import integer, positive
 
 MOST_INDEXED_POINTS = 2**31 - 1
 

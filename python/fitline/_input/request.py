@@ -5,13 +5,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ._arrays import as_array
-from ._data import Data
-from ._labels import group
-from ._options import worker_count
-from ._selections import Kind, Neighbors, Plan, Rolling, Segments
-from ._times import Clock, clock_for, convert_exactly, in_fixed_units
-from ._types import Array, ArrayLike
+from .._types import Array, ArrayLike
+from .arrays import as_array
+from .columns import Data
+from .labels import group
+from .options import worker_count
+from .selections import Kind, Neighbors, Plan, Rolling, Segments
+from .times import Clock, clock_for, convert_exactly, in_fixed_units
 
 _WHOLE_SETS = Plan()
 _SELECTIONS = (Segments, Rolling, Neighbors)

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from ._frames import MISSING, NULLABLE_INTEGERS
-from ._types import Array
+from .._interop.frames import MISSING, NULLABLE_INTEGERS
+from .._types import Array
 
 _TIMES = (datetime.date, datetime.timedelta, np.datetime64, np.timedelta64)
 

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ._arrays import to_floats
-from ._frames import is_zoned
-from ._types import Array
+from .._interop.frames import is_zoned
+from .._types import Array
+from .arrays import to_floats
 
 _NANOSECONDS = {
     "W": 604_800e9, "D": 86_400e9, "h": 3_600e9, "m": 60e9, "s": 1e9,

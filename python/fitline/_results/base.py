@@ -6,12 +6,12 @@ from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
 
-from . import _core
-from ._data import Data
-from ._labels import owners_by_key, owners_of
-from ._selections import Neighbors, Rolling, Segments
-from ._status import Status, report
-from ._types import Array, Count, Floats, Real, StatusCode
+from .. import _core
+from .._input.columns import Data
+from .._input.labels import owners_by_key, owners_of
+from .._input.selections import Neighbors, Rolling, Segments
+from .._types import Array, Count, Floats, Real, StatusCode
+from .status import Status, report
 
 FORMAT_VERSION = 1
 STATUS_CODES = 16  # column 0 of a record is count * STATUS_CODES + status

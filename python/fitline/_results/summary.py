@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from ._estimates import Estimates
-from ._model import Model
-from ._status import Status
+from .._input.model import Model
+from .estimates import Estimates
+from .status import Status
 
 _MOST_ROWS = 20
 

@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from . import _core
-from ._data import Columns
-from ._estimates import Column, Estimates, Uncertainty
-from ._result import Query, Result, plain
-from ._times import tick_of
-from ._types import ArrayLike, Real
+from .. import _core
+from .._input.columns import Columns
+from .._input.times import tick_of
+from .._types import ArrayLike, Real
+from .base import Query, Result, plain
+from .estimates import Column, Estimates, Uncertainty
 
 
 def ask(fits: Result, query: int, x: ArrayLike, other: ArrayLike, by: Any) -> Real:

@@ -5,14 +5,14 @@ from typing import Any, Final, NamedTuple, Self
 
 import numpy as np
 
-from . import _core
-from ._distributions import t_pvalue
-from ._inference import Spreads, Symmetric, analytic_slope, minimised_spread
-from ._model import Model
-from ._result import Result, figure, plain
-from ._status import NoMeaningError
-from ._times import Clock
-from ._types import Count, Floats, Real
+from .. import _core
+from .._input.model import Model
+from .._input.times import Clock
+from .._interop.distributions import t_pvalue
+from .._types import Count, Floats, Real
+from .base import Result, figure, plain
+from .inference import Spreads, Symmetric, analytic_slope, minimised_spread
+from .status import NoMeaningError
 
 
 class Column(enum.IntEnum):

@@ -1,0 +1,1 @@
+"""Checks the arguments of a call, and names them for the core."""

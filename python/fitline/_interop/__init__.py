@@ -1,0 +1,1 @@
+"""Talks to other Python libraries, none of which is imported with fitline."""

@@ -1,0 +1,1 @@
+"""The result classes. The core computes their figures."""
