@@ -11,6 +11,7 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=150
 )
 settings.load_profile("seeded")
+REFERENCE_OUTCOMES = set()
 
 
 class Reference:
@@ -37,6 +38,28 @@ def reference():
     if not folder:
         pytest.skip("FITLINE_REFERENCE_DATA does not name the folder of reference data")
     return Reference(Path(folder))
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--require-reference",
+        action="store_true",
+        help="fail unless tests of the reference data run, and none is skipped",
+    )
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    if "reference" in item.fixturenames and (report.skipped or report.when == "call"):
+        REFERENCE_OUTCOMES.add(report.outcome)
+    return report
+
+
+def pytest_sessionfinish(session):
+    if session.config.getoption("require_reference") and {"passed"} != REFERENCE_OUTCOMES:
+        print("\nFAILED: the tests of the reference data did not all run and pass")
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
 
 @pytest.fixture(scope="session")

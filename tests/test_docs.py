@@ -2,6 +2,7 @@
 
 import doctest
 import importlib.metadata
+import operator
 import re
 import subprocess
 import sys
@@ -32,10 +33,11 @@ def test_a_page_s_code_and_links(page):
         assert (page.parent / link).exists(), link
 
 
-@pytest.mark.parametrize("name", ["fit", "regress", "fit_robust", "eigh", "Moments"])
+@pytest.mark.parametrize("name", ["fit", "regress", "fit_robust", "eigh", "Moments", "Line.along"])
 def test_docstring_examples(name):
-    assert ">>>" in getattr(fitline, name).__doc__
-    run_examples(name, getattr(fitline, name).__doc__)
+    text = operator.attrgetter(name)(fitline).__doc__
+    assert ">>>" in text
+    run_examples(name, text)
 
 
 def test_the_reference_names_everything():

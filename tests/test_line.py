@@ -196,3 +196,15 @@ def test_printing(capsys):
     assert repr(fitline.fit(np.zeros((2, 3, 2)))) == "<Line: fits of shape (2,), 2 COINCIDENT>"
     fitline.show_config()
     assert "instruction set" in capsys.readouterr().out
+
+
+def test_a_line_that_was_not_fitted():
+    line = fitline.Line.along([1, 2, 3], [0, 3e200, -4e200])
+    assert_allclose([*line.point, *line.direction], [1, 2, 3, 0, 0.6, -0.8])
+    assert (line.distance([3, 2, 3]), line.count, line.status) == (2, 0, fitline.Status.OK)
+    assert np.isnan([line.rms, line.linearity, *line.direction_stderr]).all()
+    lines = fitline.Line.along([0, 0], [[[1, 0], [0, 2]]])
+    assert_allclose(lines.distance([3, 4]), [[4, 3]])
+    for point, direction in [([0, 0], [0, 0]), ([0, np.nan], [1, 0]), ([0, 0], [1, 0, 0])]:
+        with pytest.raises(ValueError, match=r"point|direction"):
+            fitline.Line.along(point, direction)

@@ -4,6 +4,7 @@
 file for a new format version, run this module.
 """
 
+import contextlib
 import pickle
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import fitline
 from clouds import cloud
-from fitline._results.base import FORMAT_VERSION
+from fitline._results.pickles import FORMAT_VERSION
 
 FOLDER = Path(__file__).with_name("pickles")
 
@@ -82,6 +83,49 @@ def test_a_later_format_is_refused():
     for original in specimens().values():
         with pytest.raises(ValueError, match="later fitline"):
             original.__setstate__(original.__getstate__() | {"format": FORMAT_VERSION + 1})
+
+
+DAMAGE = [None, 3, -1, "text", [], {}, np.zeros(3), np.full((2, 5), np.nan), [[1e300] * 14]]
+
+
+def damaged_states(state):
+    for key, value in state.items():
+        yield {k: v for k, v in state.items() if k != key}
+        changes = [*DAMAGE, *(damaged_states(value) if isinstance(value, dict) else ())]
+        if isinstance(value, np.ndarray) and value.dtype.kind in "fi":
+            changes += [value[..., 1:], value[None], -value - 1, value * np.nan, value + 2**40]
+        for change in changes:
+            yield state | {key: change}
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("name", specimens())
+def test_a_damaged_pickle_is_refused_or_harmless(name):
+    original = specimens()[name]
+    refused = 0
+    for state in [*DAMAGE, *damaged_states(original.__getstate__())]:
+        opened = type(original).__new__(type(original))
+        try:
+            opened.__setstate__(state)
+        except ValueError as error:
+            refused += "pickle" in str(error)
+            continue
+        with contextlib.suppress(TypeError, ValueError, IndexError):
+            repr(opened), figures(name, opened)
+    assert refused > 30
+
+
+def test_what_format_1_stored_beside_results():
+    """Intervals, tests and selections, and the forms of result that its file lacks."""
+    stored = pickle.loads((FOLDER / "format_1_others.pickle").read_bytes())
+    fit = fitline.regress(*cloud(12, 2).T, method="orthogonal")
+    assert_allclose(stored["confint"].slope.high, fit.confint().slope.high)
+    assert_allclose(stored["test"].statistic, fit.test(slope=1).statistic)
+    assert_allclose(stored["saddle"].intercept, fit.saddle.intercept)
+    for by, expected in stored["selections"]:
+        assert_allclose(fitline.fit(cloud(12), by=by).direction, expected)
+    for name, (result, expected) in stored["results"].items():
+        assert_figures(name, result, expected)
 
 
 if __name__ == "__main__":

@@ -4,7 +4,6 @@ import os
 import pickle
 import subprocess
 import sys
-import textwrap
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -17,6 +16,7 @@ from numpy.testing import assert_allclose
 import fitline
 from clouds import cloud
 from fitline import Neighbors, Rolling, Segments, _core
+from processes import measures_the_process, run_python
 
 POINTS = cloud(1_200_000, offset=5e6)
 X, Y = POINTS.T[:2]
@@ -40,22 +40,9 @@ JOBS = {
     "robust": lambda **o: fitline.fit_robust(POINTS, by=ONE_GIANT, **o),
     "ransac": lambda **o: fitline.ransac(POINTS, threshold=0.03, **o),
     "eigh": lambda **o: fitline.eigh(POINTS.reshape(-1, 3, 3), **o),
+    "endpoints": lambda **o: fitline.fit(POINTS[:9]).endpoints(POINTS, **o),
+    "band": lambda **o: fitline.regress(X, Y, by=LABELS).confidence_band(X, by=LABELS, **o),
 }
-
-measures_the_process = pytest.mark.skipif(
-    sys.platform != "linux" or "asan" in os.environ.get("LD_PRELOAD", ""),
-    reason="needs Linux, and no sanitizer",
-)
-
-
-def run_python(code, **environment):
-    prelude = "import numpy as np, fitline\n"
-    done = subprocess.run(
-        [sys.executable, "-c", prelude + textwrap.dedent(code)],
-        env=os.environ | environment, capture_output=True, text=True, timeout=300, check=False,
-    )  # fmt: skip
-    assert done.returncode == 0, done.stderr
-    return done.stdout.strip()
 
 
 @pytest.mark.parametrize("job", JOBS)
@@ -180,22 +167,9 @@ def test_the_other_instruction_sets(name):
         name
         in run_python("fitline.show_config()", FITLINE_SIMD=name).splitlines()[-2].split("(")[0]
     )
-    topics = [
-        "accuracy",
-        "hard_cases",
-        "published",
-        "eigh",
-        "line",
-        "input",
-        "regress",
-        "york",
-        "many",
-        "neighbors",
-        "robust",
-    ]
-    files = [str(Path(__file__).with_name(f"test_{topic}.py")) for topic in topics]
     done = subprocess.run(
-        [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", *files],
+        [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", "-m", "not slow"],
+        cwd=Path(__file__).parents[1],
         env=os.environ | {"FITLINE_SIMD": name}, capture_output=True, text=True, check=False,
     )  # fmt: skip
     assert done.returncode == 0, done.stdout[-4000:]

@@ -1,110 +1,117 @@
-#include "bindings/arrays.hpp"
+#include "arrays.hpp"
 
 namespace fitline::bindings {
 namespace {
 
-std::optional<Type> type_of(char kind, py::ssize_t size) {
-  const auto by_size = [&](Type one, Type two, Type four, Type eight) {
-    return std::array{one, two, four, eight}[std::countr_zero(static_cast<unsigned>(size))];
-  };
-  if (kind == 'f' && size == sizeof(long double) && size > 8) return Type::extended;
-  if (size > 8 || !std::has_single_bit(static_cast<unsigned>(size))) return std::nullopt;
-  switch (kind) {
-    case 'f':
-      return by_size(Type::f16, Type::f16, Type::f32, Type::f64);
-    case 'i':
-      return by_size(Type::i8, Type::i16, Type::i32, Type::i64);
-    case 'u':
-      return by_size(Type::u8, Type::u16, Type::u32, Type::u64);
-    case 'b':
+std::optional<Type> element_type(int number, Index size) {
+  if (PyTypeNum_ISINTEGER(number)) return integer_type(PyTypeNum_ISSIGNED(number), size);
+  switch (number) {
+    case NPY_DOUBLE:
+      return Type::f64;
+    case NPY_FLOAT:
+      return Type::f32;
+    case NPY_HALF:
+      return Type::f16;
+    case NPY_LONGDOUBLE:
+      return type_of<long double>();
+    case NPY_BOOL:
       return Type::boolean;
-    case 'M':
-    case 'm':
-    case 'V':  // how Python marks nullable integers
+    case NPY_DATETIME:
+    case NPY_TIMEDELTA:
+    case NPY_VOID:  // how Python marks nullable integers
       return size == 8 ? std::optional(Type::ticks) : std::nullopt;
     default:
       return std::nullopt;
   }
 }
 
-Column readable_column_of(const py::array& array) {
-  const std::optional<Column> column = column_of(array);
-  if (!column) throw py::type_error("the core cannot read this dtype");
-  return *column;
+int type_number(Type type) {
+  switch (type) {
+    case Type::f64:
+      return NPY_DOUBLE;
+    case Type::f32:
+      return NPY_FLOAT;
+    case Type::i64:
+      return NPY_INT64;
+    case Type::u32:
+      return NPY_UINT32;
+    case Type::u8:
+      return NPY_UINT8;
+    default:
+      throw std::logic_error("no result has this type");
+  }
 }
 
 }  // namespace
 
-std::optional<Column> column_of(const py::array& array) {
-  const py::dtype dtype = array.dtype();
-  const std::optional<Type> type = type_of(dtype.kind(), dtype.itemsize());
-  if (!type) return std::nullopt;
-  constexpr char kForeignOrder = std::endian::native == std::endian::little ? '>' : '<';
-  return Column{static_cast<const std::byte*>(array.data()), 0, nullptr, *type,
-                dtype.byteorder() == kForeignOrder};
+Array Array::make(Type type, std::span<const Index> shape, std::span<const Index> strides,
+                  const std::byte* data, py::object owner) {
+  std::array<npy_intp, kSharedBySets.size()> lengths;
+  std::array<npy_intp, kSharedBySets.size()> steps;
+  if (shape.size() > lengths.size()) throw py::value_error("the result would have too many axes");
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) lengths[axis] = shape[axis];
+  for (std::size_t axis = 0; axis < strides.size(); ++axis) steps[axis] = strides[axis];
+  Array array(owned(PyArray_NewFromDescr(&PyArray_Type, PyArray_DescrFromType(type_number(type)),
+                                         static_cast<int>(shape.size()), lengths.data(),
+                                         strides.empty() ? nullptr : steps.data(),
+                                         const_cast<std::byte*>(data), 0, nullptr)));
+  if (owner && PyArray_SetBaseObject(array.raw(), owner.release().ptr()) != 0)
+    throw py::error_already_set();
+  return array;
 }
 
-Column column_of_vector(const py::array& array) {
-  if (array.ndim() != 1) throw std::invalid_argument("an array is not one-dimensional");
-  Column column = readable_column_of(array);
-  column.stride = array.strides(0);
+std::optional<Column> Array::readable() const {
+  const int number = PyArray_TYPE(raw());
+  const std::optional<Type> type =
+      number == NPY_DOUBLE ? Type::f64 : element_type(number, item_size());
+  if (!type) return std::nullopt;
+  return Column{.data = bytes(), .type = *type, .swapped = PyArray_ISBYTESWAPPED(raw())};
+}
+
+Column Array::first() const {
+  const std::optional<Column> column = readable();
+  if (!column)
+    throw py::type_error("an array has a dtype that cannot be read: convert it to float64");
+  return *column;
+}
+
+Column Array::column() const {
+  if (ndim() != 1) throw py::value_error("an array is not one-dimensional");
+  Column column = first();
+  column.stride = stride(0);
   return column;
 }
 
-Input::Input(const py::tuple& data) {
-  const py::tuple values = data[0];
-  const py::object weights = data[1];
-  const py::tuple masks = data[2];
-  const py::tuple shape = data[3];
-  const py::tuple names = data[5];
-  if (shape.empty() || values.empty() || values.size() > Source::kMaxWidth) {
-    throw std::invalid_argument("the data has no rows or too many columns");
-  }
-  for (const py::handle length : shape) shape_.push_back(length.cast<Index>());
-  double size = 1;
-  for (const Index length : shape_) size *= static_cast<double>(std::max<Index>(length, 1));
-  check_size(size, 1);
-  source.rows = shape_.back();
-  source.stack = std::span(shape_).first(shape_.size() - 1);
-
-  const auto view = [&](const py::handle& object) {
-    const auto array = py::reinterpret_borrow<py::array>(object);
-    if (!py::isinstance<py::array>(object)) throw py::type_error("the data must hold arrays");
-    return broadcast(array, array.ndim());
-  };
-  for (const py::handle value : values) {
-    names_[source.width] = PyUnicode_AsUTF8(names[source.width].ptr());
-    source.values[source.width++] = view(value);
-  }
-  if (!weights.is_none()) source.weights = view(weights);
-  for (const py::handle mask : masks) masks_.push_back(view(mask));
-  source.masks = masks_;
-  source.names = names_;
-  source.nan_policy = static_cast<NanPolicy>(data[4].cast<int>());
+Shape shape_from(py::handle tuple) {
+  Shape shape;
+  for (const py::handle length : tuple.cast<py::tuple>()) shape.push_back(length.cast<Index>());
+  return shape;
 }
 
-Column Input::broadcast(const py::array& array, Index axes, bool has_rows) {
-  const Index wanted = std::ssize(shape_) - (has_rows ? 0 : 1);
+py::tuple to_tuple(const Shape& shape) {
+  py::tuple tuple(shape.size());
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) tuple[axis] = shape[axis];
+  return tuple;
+}
+
+Column Grid::broadcast(const Array& array, int axes, std::span<const Index> shape) {
+  const Index skipped = std::ssize(shape) - axes;
+  if (skipped < 0) throw py::value_error("the shapes do not broadcast");
   const auto stride_along = [&](Index axis) -> Index {
-    const Index own = axis - (wanted - axes);
-    if (own < 0 || array.shape(own) == 1) return 0;
-    if (array.shape(own) != shape_[axis])
-      throw std::invalid_argument("the shapes do not broadcast");
-    return array.strides(own);
+    const auto own = static_cast<int>(axis - skipped);
+    if (own < 0 || array.length(own) == 1) return 0;
+    if (array.length(own) != shape[axis]) throw py::value_error("the shapes do not broadcast");
+    return array.stride(own);
   };
-  if (axes > wanted) throw std::invalid_argument("the shapes do not broadcast");
-  Column column = readable_column_of(array);
-  if (has_rows) column.stride = stride_along(wanted - 1);
-  if (!source.stack.empty()) {
-    std::vector<Index>& strides = stack_strides_.emplace_back(source.stack.size());
-    for (Index axis = 0; axis < std::ssize(strides); ++axis) strides[axis] = stride_along(axis);
+  Column column = array.first();
+  const Index stack_axes = std::ssize(stack());
+  if (std::ssize(shape) > stack_axes) column.stride = stride_along(stack_axes);
+  if (stack_axes > 0) {
+    Shape& strides = strides_.emplace_back(stack_axes);
+    for (Index axis = 0; axis < stack_axes; ++axis) strides[axis] = stride_along(axis);
     column.stack_strides = strides.data();
   }
   return column;
-}
-
-void check_size(double count, Index size) {
-  if (count * static_cast<double>(size) >= 0x1p62) throw std::bad_alloc();
 }
 
 }  // namespace fitline::bindings

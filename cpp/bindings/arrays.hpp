@@ -1,100 +1,129 @@
-// NumPy arrays as the core's views, and new arrays for its results.
+// NumPy arrays as the library's views, and new arrays for its results.
 #pragma once
 
-#include <pybind11/numpy.h>
+#include "names.hpp"
 
+#define NPY_NO_DEPRECATED_API NPY_1_25_API_VERSION
+#define NPY_TARGET_VERSION NPY_1_25_API_VERSION
+#define PY_ARRAY_UNIQUE_SYMBOL fitline_numpy_api
+#ifndef FITLINE_IMPORTS_NUMPY
+#define NO_IMPORT_ARRAY
+#endif
+#include <numpy/arrayobject.h>
+
+#include <list>
+#include <memory>
 #include <optional>
+#include <span>
 #include <vector>
 
-#include "kernels/kernels.hpp"
+#include "fitline/column.hpp"
 
 namespace fitline::bindings {
 
-namespace py = pybind11;
+using Shape = std::vector<Index>;
 
-// The array's first element and type, with no strides yet. None if the core cannot read the type.
-std::optional<Column> column_of(const py::array& array);
-
-// A one-dimensional array.
-Column column_of_vector(const py::array& array);
-
-template <class T>
-const T* contiguous(const py::handle& object, Index size) {
-  if (!py::array_t<T, py::array::c_style>::check_(object) ||
-      py::reinterpret_borrow<py::array>(object).size() != size) {
-    throw std::invalid_argument("an array has the wrong type, size or layout");
-  }
-  return static_cast<const T*>(py::reinterpret_borrow<py::array>(object).data());
-}
-
-// Python's `Data` tuple, which must outlive this.
-class Input {
+// Holds a reference to an array. It uses NumPy's C API, as py::array is too slow for small fits.
+class Array {
  public:
-  explicit Input(const py::tuple& data);
-  Input(const Input&) = delete;
-  Input& operator=(const Input&) = delete;
+  explicit Array(py::object object) : object_(std::move(object)) {
+    if (!PyArray_Check(object_.ptr())) throw py::type_error("expected a NumPy array");
+  }
+  explicit Array(py::handle object) : Array(py::reinterpret_borrow<py::object>(object)) {}
 
-  // The first `axes` axes of an array, broadcast to the stack and the rows.
-  Column broadcast(const py::array& array, Index axes, bool has_rows = true);
-
-  [[nodiscard]] double total_rows() const {
-    return static_cast<double>(source.sets()) * static_cast<double>(source.rows);
+  // Uninitialised, in C order.
+  template <class T>
+  static Array empty(std::span<const Index> shape) {
+    return make(type_of<T>(), shape, {}, nullptr, {});
+  }
+  template <class T>
+  static Array empty(std::initializer_list<Index> shape) {
+    return empty<T>(std::span(shape));
   }
 
-  Source source;
+  // A read-only view of memory that `owner` keeps alive.
+  static Array over(const Column& first, std::span<const Index> shape,
+                    std::span<const Index> strides, py::object owner) {
+    return make(first.type, shape, strides, first.data, std::move(owner));
+  }
+
+  [[nodiscard]] const py::object& object() const { return object_; }
+  [[nodiscard]] int ndim() const { return PyArray_NDIM(raw()); }
+  [[nodiscard]] Index length(int axis) const { return PyArray_DIM(raw(), axis); }
+  [[nodiscard]] Index stride(int axis) const { return PyArray_STRIDE(raw(), axis); }
+  [[nodiscard]] Index item_size() const { return PyArray_ITEMSIZE(raw()); }
+  [[nodiscard]] const std::byte* bytes() const {
+    return static_cast<const std::byte*>(PyArray_DATA(raw()));
+  }
+  // Of the first `axes` axes.
+  [[nodiscard]] Shape shape(int axes) const {
+    return {PyArray_DIMS(raw()), PyArray_DIMS(raw()) + axes};
+  }
+
+  // The first element and its type, with no strides yet. None if the library cannot read the type.
+  [[nodiscard]] std::optional<Column> readable() const;
+  [[nodiscard]] Column first() const;
+  // Of a one-dimensional array.
+  [[nodiscard]] Column column() const;
+
+  // Throws unless the array is contiguous, and of this type.
+  template <class T>
+  [[nodiscard]] std::span<T> values() const {
+    const Column start = first();
+    if (start.type != type_of<std::remove_const_t<T>>() ||
+        !(std::is_const_v<T> ? PyArray_ISCARRAY_RO(raw()) : PyArray_ISCARRAY(raw()))) {
+      throw py::type_error("an array has the wrong type or layout");
+    }
+    return {unchecked<T>(), static_cast<std::size_t>(PyArray_SIZE(raw()))};
+  }
+  template <class T>
+  [[nodiscard]] T* unchecked() const {
+    return static_cast<T*>(PyArray_DATA(raw()));
+  }
+
+  void freeze() const { PyArray_CLEARFLAGS(raw(), NPY_ARRAY_WRITEABLE); }
 
  private:
-  std::vector<Index> shape_;
-  std::vector<std::vector<Index>> stack_strides_;
-  std::vector<Column> masks_;
-  std::array<const char*, Source::kMaxWidth> names_ = {};
+  static Array make(Type type, std::span<const Index> shape, std::span<const Index> strides,
+                    const std::byte* data, py::object owner);
+  [[nodiscard]] PyArrayObject* raw() const {
+    return reinterpret_cast<PyArrayObject*>(object_.ptr());
+  }
+
+  py::object object_;
 };
 
-// From Python's (method, error ratio, ticks, jackknife).
-inline RegressionOptions regression_options(const py::tuple& settings) {
-  return {static_cast<Method>(settings[0].cast<int>()), settings[1].cast<double>(),
-          settings[2].cast<double>(), settings[3].cast<bool>()};
-}
-
-// Raises MemoryError where `count` items of `size` bytes could not even be counted.
-void check_size(double count, Index size);
-
-// An uninitialised C-ordered array. pybind11's own constructor makes two vectors on the way, which
-// a fit of ten points would notice.
+// A Python object that owns a C++ value.
 template <class T>
-py::array new_array(std::initializer_list<py::ssize_t> shape) {
-  const auto& api = py::detail::npy_api::get();
-  PyObject* array = api.PyArray_NewFromDescr_(api.PyArray_Type_, py::dtype::of<T>().release().ptr(),
-                                              static_cast<int>(shape.size()), shape.begin(),
-                                              nullptr, nullptr, 0, nullptr);
-  if (array == nullptr) throw py::error_already_set();
-  return py::reinterpret_steal<py::array>(array);
+py::capsule capsule_of(std::unique_ptr<T> value) {
+  py::capsule capsule(value.get(), [](void* held) { delete static_cast<T*>(held); });
+  std::ignore = value.release();
+  return capsule;
 }
 
-template <class T>
-T* data_of(py::array& array) {
-  return static_cast<T*>(array.mutable_data());
-}
+Shape shape_from(py::handle tuple);
+py::tuple to_tuple(const Shape& shape);
 
-inline void freeze(const py::array& array) {
-  py::detail::array_proxy(array.ptr())->flags &= ~py::detail::npy_api::NPY_ARRAY_WRITEABLE_;
-}
+// The shape (*stack, rows), and arrays broadcast to it. It keeps the strides that their columns
+// use.
+class Grid {
+ public:
+  explicit Grid(Shape shape) : shape_(std::move(shape)) {}
 
-// Calls run(team), without the GIL unless `work` (in summed points) is tiny. 0 workers means all.
-template <class Run>
-void call_core(double work, int workers, const Run& run) {
-  if (work <= 8192) {
-    Team alone;
-    run(alone);
-    return;
+  [[nodiscard]] Index rows() const { return shape_.empty() ? 1 : shape_.back(); }
+  [[nodiscard]] std::span<const Index> stack() const {
+    return std::span(shape_).first(shape_.empty() ? 0 : shape_.size() - 1);
   }
-  const auto check_signals = [] {
-    const py::gil_scoped_acquire gil;
-    if (PyErr_CheckSignals() != 0) throw py::error_already_set();
-  };
-  Team team(workers > 0 ? workers : available_workers(), check_signals);
-  const py::gil_scoped_release released;
-  run(team);
-}
+
+  // The first `axes` axes of an array, over the stack and the rows, or over the stack alone.
+  Column by_row(const Array& array, int axes) { return broadcast(array, axes, shape_); }
+  Column by_set(const Array& array, int axes) { return broadcast(array, axes, stack()); }
+
+ private:
+  Column broadcast(const Array& array, int axes, std::span<const Index> shape);
+
+  Shape shape_;
+  std::list<Shape> strides_;
+};
 
 }  // namespace fitline::bindings

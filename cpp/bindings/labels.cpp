@@ -1,61 +1,55 @@
 // Grouping rows by label.
-#include "selections/labels.hpp"
+#include "fitline/labels.hpp"
 
-#include "bindings/arrays.hpp"
-#include "bindings/topics.hpp"
+#include "arrays.hpp"
+#include "calls.hpp"
+#include "topics.hpp"
 
 namespace fitline::bindings {
 namespace {
 
-py::array to_array(const std::vector<Index>& values) {
-  py::array array = new_array<Index>({std::ssize(values)});
-  std::ranges::copy(values, data_of<Index>(array));
-  return array;
+using py::literals::operator""_a;
+
+py::object to_array(const std::vector<Index>& values) {
+  const Array array = Array::empty<Index>({std::ssize(values)});
+  std::ranges::copy(values, array.unchecked<Index>());
+  return array.object();
 }
 
-// The keys, the offsets, and the order (None for rows that are in order already). None for labels
-// that are too sparse.
-template <class Row>
-py::object groups_as(const py::array& labels, int workers) {
-  const Column column = column_of_vector(labels);
-  const Index rows = labels.size();
-  std::optional<Groups> groups;
-  call_core(static_cast<double>(rows), workers,
-            [&](Team& team) { groups = find_runs(column, rows, team); });
-  py::object order = py::none();
-  if (!groups) {
-    py::array array = new_array<Row>({rows});
-    Row* out = data_of<Row>(array);
-    order = std::move(array);
-    call_core(static_cast<double>(4 * rows), workers,
-              [&](Team& team) { groups = sort_rows(column, rows, team, out); });
-  }
+// None for labels that are too sparse. `order` is None for rows that are in order already.
+py::object group_integers(py::handle object, int workers) {
+  const Array labels(object);
+  const Column column = labels.column();
+  const std::array<Index, 1> rows = {labels.length(0)};
+  const std::optional<Groups> groups =
+      call_library(workers, [&](Execution execution) { return group(column, rows[0], execution); });
   if (!groups) return py::none();
-  return py::make_tuple(to_array(groups->keys), to_array(groups->offsets), order);
+  py::object order = py::none();
+  if (groups->order) {
+    auto owner = std::make_unique<std::shared_ptr<void>>(groups->order_memory);
+    order = Array::over(groups->order, rows, {}, capsule_of(std::move(owner))).object();
+  }
+  return py::dict("keys"_a = to_array(groups->keys), "offsets"_a = to_array(groups->offsets),
+                  "order"_a = order);
 }
 
-py::object groups_of(const py::array& labels, int workers) {
-  const bool narrow = labels.size() <= std::numeric_limits<std::uint32_t>::max();
-  return (narrow ? groups_as<std::uint32_t> : groups_as<Index>)(labels, workers);
-}
-
-py::tuple numbered(const py::array& items) {
-  const auto* data = static_cast<const std::byte*>(items.data());
-  const Index rows = items.shape(0);
-  const Index stride = items.strides(0);
-  const Index size = items.itemsize();
-  py::array codes = new_array<Index>({rows});
-  auto* out = data_of<Index>(codes);
-  std::vector<Index> firsts;
-  call_core(static_cast<double>(20 * rows), 1,
-            [&](Team& team) { firsts = number_items(data, stride, size, rows, team, out); });
-  return py::make_tuple(codes, to_array(firsts));
+py::dict numbered(py::handle object) {
+  const Array items(object);
+  if (items.ndim() != 1) throw py::value_error("the labels are not one-dimensional");
+  const std::byte* data = items.bytes();
+  const Index stride = items.stride(0);
+  const Index size = items.item_size();
+  const Array codes = Array::empty<Index>({items.length(0)});
+  const std::span<Index> out = codes.values<Index>();
+  const std::vector<Index> firsts = call_library(
+      1, [&](Execution execution) { return number_items(data, stride, size, out, execution); });
+  return py::dict("codes"_a = codes.object(), "firsts"_a = to_array(firsts));
 }
 
 }  // namespace
 
 void bind_labels(py::module_& module) {
-  module.def("group_integers", groups_of);
+  module.def("group_integers", group_integers);
   module.def("number_items", numbered);
 }
 

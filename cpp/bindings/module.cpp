@@ -1,19 +1,33 @@
 // fitline._core. Its signatures are in python/fitline/_core.pyi.
+#define FITLINE_IMPORTS_NUMPY
+
 #include <pybind11/stl.h>
 
-#include "bindings/topics.hpp"
-#include "kernels/kernels.hpp"
+#include "arrays.hpp"
+#include "calls.hpp"
+#include "topics.hpp"
 
 PYBIND11_MODULE(_core, module) {
   using namespace fitline;
-  module.attr("INSTRUCTION_SET") = kernels().name;
+  using namespace fitline::bindings;
+  if (PyArray_ImportNumPyAPI() != 0) throw py::error_already_set();
+  module.attr("INSTRUCTION_SET") = instruction_set();
   module.attr("SUPPORTED_INSTRUCTION_SETS") = supported_instruction_sets();
   module.attr("COMPILER") = __VERSION__;
   module.def("available_workers", available_workers);
-  bindings::bind_stored(module);
-  bindings::bind_fits(module);
-  bindings::bind_small_calls(module);
-  bindings::bind_evaluate(module);
-  bindings::bind_eigh(module);
-  bindings::bind_labels(module);
+  // As an AttributeError too, it lets `hasattr` ask whether a fit has a figure.
+  const py::tuple bases =
+      py::make_tuple(py::handle(PyExc_ValueError), py::handle(PyExc_AttributeError));
+  no_meaning_error =
+      py::register_local_exception<NoMeaning>(module, "NoMeaningError", bases).inc_ref();
+  bind_stored(module);
+  bind_storage(module);
+  bind_figures(module);
+  bind_queries(module);
+  bind_fits(module);
+  bind_small_calls(module);
+  bind_moments(module);
+  bind_eigh(module);
+  bind_labels(module);
+  bind_compat_opencv(module);
 }

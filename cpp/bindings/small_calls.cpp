@@ -1,141 +1,107 @@
-// The fast route for small calls. Each function returns None where it does not apply.
-#include "bindings/small_input.hpp"
-#include "bindings/topics.hpp"
-#include "selections/orient.hpp"
+// The fast route for small calls. Each function returns None where it does not apply, and for a fit
+// that has anything to report.
+#include "fitline/line.hpp"
+#include "fitline/regression.hpp"
+#include "request.hpp"
+#include "small_input.hpp"
+#include "stored.hpp"
+#include "topics.hpp"
 
 namespace fitline::bindings {
 namespace {
 
-// `rare` is (through, toward, workers), which a call without them should not pay for.
-py::object fit_with(const py::type& type, SmallInput& input, const py::tuple& rare) {
-  const int dims = input.source.width;
-  const bool anchored = !rare[0].is_none();
-  const py::object toward = rare[1];
-  const bool last = PyUnicode_CheckExact(toward.ptr()) &&
-                    PyUnicode_CompareWithASCIIString(toward.ptr(), "last") == 0;
-  SmallVector through;
-  SmallVector vector;
-  const bool has_vector = !toward.is_none() && !last;
-  if (!SmallInput::is_valid_workers(rare[2]) || (anchored && !through.read(rare[0], dims)) ||
-      (has_vector && (!vector.read(toward, dims) || vector.values == std::array<double, 3>{}))) {
-    return py::none();
-  }
-  const LineColumns columns(dims);
-  return input.result(type, anchored ? columns.end : columns.point,
-                      anchored ? &through.row : nullptr, [&](const Job& job) {
-                        kernels().fit_lines(job);
-                        if (last) orient_by_chords(job);
-                        if (has_vector) orient_toward(job, vector.values.data(), 0);
-                      });
+template <class Fit>
+py::object result_if_ok(py::handle type, const std::optional<Fit>& fit) {
+  return fit && fit->status() == Status::ok ? new_result(type, *fit) : py::none();
 }
 
-py::cpp_function small_fitter(const py::type& type) {
-  check_result_type(type);
-  return py::cpp_function([type](py::handle points, py::handle y, py::handle z, py::handle weights,
-                                 py::handle nan_policy, py::handle rare) -> py::object {
-    SmallInput input;
-    if (!input.add_points(points, y, z) || !input.add_options(weights, nan_policy))
-      return py::none();
-    if (!rare.is_none()) return fit_with(type, input, rare.cast<py::tuple>());
-    return input.result(type, LineColumns(input.source.width).point, nullptr, kernels().fit_lines);
-  });
-}
-
-// The function serves one `Model`, and takes times as x if and only if `times`.
-py::cpp_function small_regressor(const py::type& type, const py::object& model,
-                                 const py::tuple& settings, bool times) {
-  check_result_type(type);
-  return py::cpp_function([type, model, times, options = regression_options(settings)](
-                              py::handle x, py::handle y, py::handle weights, py::handle through,
-                              py::handle nan_policy, py::handle workers) -> py::object {
-    SmallInput input(times);
-    std::optional<SmallVector> point;
-    if (!input.add(x, 1) || !input.add(y, 1) || !input.add_options(weights, nan_policy) ||
-        !SmallInput::is_valid_workers(workers) ||
-        (!through.is_none() && (times || !point.emplace().read(through, 2)))) {
-      return py::none();
-    }
-    py::object result = input.result(type, regression_columns(options, point.has_value()),
-                                     point ? &point->row : nullptr,
-                                     [&](const Job& job) { kernels().regress(job, options); });
-    if (!result.is_none()) Stored::of(result).model = model.inc_ref().ptr();
-    return result;
-  });
-}
-
-py::object evaluate_small(int query_code, const py::array& record, int dims, py::handle first,
-                          py::handle y, py::handle z) {
-  const auto query = static_cast<Query>(query_code);
+py::object fit_small(py::handle type, py::handle points, py::handle y, py::handle z,
+                     py::handle weights, py::handle through, py::handle toward,
+                     py::handle nan_policy, py::handle workers) {
   SmallInput input;
-  const bool plain =
-      query_inputs(query, dims) == 1 ? input.add(first, 1) : input.add_points(first, y, z);
-  const Source& source = input.source;
-  if (!plain || source.width != query_inputs(query, dims) || source.rows > kMostSmallRows ||
-      record.ndim() != 1) {
+  LineOptions options;
+  options.toward_last = is_text(toward, "last");
+  if (!input.add_points(points, y, z) || !input.is_small() ||
+      !input.add_options(weights, nan_policy) || !is_valid_workers(workers) ||
+      !(through.is_none() || read_vector(through, options.through)) ||
+      !(toward.is_none() || options.toward_last || read_vector(toward, options.toward))) {
     return py::none();
   }
-  const Index rows = query == Query::endpoints ? 2 : source.rows;
-  const int outputs = query_outputs(query, dims);
-  py::array result = outputs == 1 ? new_array<double>({rows}) : new_array<double>({rows, outputs});
-  const Evaluation evaluation{.query = query,
-                              .points = source,
-                              .dims = dims,
-                              .records = column_of_vector(record),
-                              .column_stride = record.strides(0),
-                              .columns = static_cast<int>(record.shape(0)),
-                              .out = data_of<double>(result)};
-  call_core(static_cast<double>(source.rows), 1,
-            [&](Team& team) { kernels().evaluate(evaluation, team); });
+  return result_if_ok(type, attempt(1, [&](Execution execution) {
+                        options.execution = execution;
+                        return fit(input.points, options);
+                      }));
+}
+
+// What a function for small regressions has been made for.
+struct Regressor {
+  py::object type;
+  py::object clock;
+  Model model;
+  bool times;
+};
+
+py::object regress_small(py::handle closure, py::handle x, py::handle y, py::handle weights,
+                         py::handle through, py::handle nan_policy, py::handle workers) {
+  const auto& made = *static_cast<const Regressor*>(PyCapsule_GetPointer(closure.ptr(), nullptr));
+  SmallInput input(made.times);
+  RegressionOptions options;
+  options.model = made.model;
+  if (!input.add(x, 1) || !input.add(y, 1) || !input.is_small() ||
+      !input.add_options(weights, nan_policy) || !is_valid_workers(workers) ||
+      !(through.is_none() || (!made.times && read_vector(through, options.through)))) {
+    return py::none();
+  }
+  py::object result = result_if_ok(made.type, attempt(1, [&](Execution execution) {
+                                     options.execution = execution;
+                                     return regress(input.points, options);
+                                   }));
+  if (!result.is_none()) Stored::of(result).clock = made.clock.inc_ref().ptr();
   return result;
 }
 
-// cv2.fitLine's result: the direction above the point, as one column. In 2D, vx is not negative.
-template <class T>
-py::array opencv_column(const double* record, int dims) {
-  const LineColumns columns(dims);
-  const double* direction = record + columns.direction;
-  py::array line = new_array<T>({2 * dims, 1});
-  T* out = data_of<T>(line);
-  for (int j = 0; j < dims; ++j) {
-    out[j] = static_cast<T>(dims == 2 && direction[0] < 0 ? -direction[j] : direction[j]);
-    out[dims + j] = static_cast<T>(record[columns.centroid + j]);
-  }
-  return line;
+py::object small_regressor(const py::type& type, py::handle model) {
+  const py::object clock = field<"clock">(model);
+  const bool times = py::bool_(field<"kind">(clock));
+  return Direct<regress_small>::make(
+      "regress_small",
+      capsule_of(std::make_unique<Regressor>(Regressor{type, clock, model_from(model), times})));
 }
 
-// Takes (n, d) and (n, 1, d) of any length. A `loss` of -1 is least squares. As in OpenCV,
-// a line that is one of several best, or has not converged, is returned like any other.
-py::object opencv_line(py::handle points, int loss, double scale, double tolerance) {
+py::object answer_small(py::handle /*closure*/, py::handle result, py::handle query_member,
+                        py::handle first, py::handle y, py::handle z, py::handle quantile,
+                        py::handle workers) {
+  const auto query = member<Query>(query_member);
+  const Stored& stored = Stored::of(result);
+  const bool takes_points = stored.form.is_line() && query != Query::at;
   SmallInput input;
-  const auto is_contour = [&] {
-    const auto array = py::reinterpret_borrow<py::array>(points);
-    return py::isinstance<py::array>(points) && array.ndim() == 3 && array.shape(1) == 1;
-  };
-  if (!(input.add(points, 2) || (is_contour() && input.add(points, 3))) || input.source.width < 2)
+  const bool plain =
+      takes_points || !y.is_none() ? input.add_points(first, y, z) : input.add(first, 1);
+  if (stored.many != nullptr || !plain || !input.is_small() || !is_valid_workers(workers))
     return py::none();
-  const int dims = input.source.width;
-  const int columns = LineColumns(dims).point;
-  std::array<double, LineColumns(3).point + kRobustColumns> record = {0, kNaN};
-  if (loss < 0) {
-    input.solve(record.data(), columns, 1, nullptr, kernels().fit_lines);
-  } else {
-    const RobustOptions options{static_cast<Loss>(loss), scale, tolerance, /*all_pairs_points=*/16};
-    input.solve(record.data(), columns + kRobustColumns, 100, nullptr,
-                [&](const Job& job) { kernels().fit_robust(job, options, nullptr); });
-  }
-  if (std::isnan(record[1])) return py::none();
-  const Type type = input.source.values[0].type;
-  return type == Type::f64 || type == Type::extended ? opencv_column<double>(record.data(), dims)
-                                                     : opencv_column<float>(record.data(), dims);
+
+  const Result fit(stored.view_of_one(), 0);  // a copy, since other threads may run meanwhile
+  const double level = quantile.is_none() ? 0 : quantile.cast<double>();
+  const Index count = answer_count(query, fit.view(), input.points);
+  const int size = answer_size(query, fit.form().dims);
+  const Array answers =
+      size == 1 ? Array::empty<double>({count}) : Array::empty<double>({count, size});
+  const std::span out(answers.unchecked<double>(), count * size);
+  const auto done = attempt(1, [&](Execution execution) {
+    answer(query, fit.view(), input.points, out,
+           {.quantile = Column::of(&level, 0), .execution = execution});
+    return true;
+  });
+  return done ? answers.object() : py::none();
 }
 
 }  // namespace
 
 void bind_small_calls(py::module_& module) {
-  module.def("small_fitter", small_fitter);
+  module.def("small_fitter",
+             [](const py::type& type) { return Direct<fit_small>::make("fit_small", type); });
   module.def("small_regressor", small_regressor);
-  module.def("evaluate_small", evaluate_small);
-  module.def("opencv_line", opencv_line);
+  module.attr("answer_small") = Direct<answer_small>::make("answer_small");
 }
 
 }  // namespace fitline::bindings

@@ -1,33 +1,58 @@
-// `Stored`, the base class of every result.
+// `Stored`, the base class of every result: a form, and one record or an array of them.
 //
-// A small fit's record lives in the object itself, and becomes an array only when Python asks for
-// `_records`. It is a plain CPython type, because making a pybind11 instance takes as long as
-// fitting ten points.
+// It is a plain CPython type, because making a pybind11 instance takes as long as fitting ten
+// points.
 #pragma once
 
-#include "bindings/arrays.hpp"
+#include "arrays.hpp"
+#include "fitline/result.hpp"
 
 namespace fitline::bindings {
 
 struct Stored {
   PyObject head;
-  PyObject* records;  // an array, or null while `record` serves
+  PyObject* many;  // a read-only array of shape (*fits, columns), or null while `one` serves
   PyObject* keys;
-  PyObject* model;
-  int columns;
-  std::array<double, std::max<int>(LineColumns(3).end, RegressionColumns::kFull)> record;
+  PyObject* clock;
+  Form form;
+  std::array<double, kMostColumns> one;
 
-  static Stored& of(py::handle object) { return *reinterpret_cast<Stored*>(object.ptr()); }
+  // Throws unless the object is a result, and holds fits.
+  static Stored& of(py::handle object);
+  // The same, where it may be empty as yet.
+  static Stored& blank(py::handle object);
+
+  [[nodiscard]] RecordsView view_of_one() const { return {form, Column::of(one.data(), 0)}; }
+
+  // Of shape (*fits, columns), for one fit too.
+  [[nodiscard]] Array records() const;
+  void hold(const Form& new_form, const Array& array);
 };
 
-// Throws unless `type` derives from Stored.
-void check_result_type(const py::type& type);
+// The records of a result, broadcast over a grid. It keeps them alive, whatever becomes of the
+// result.
+struct HeldRecords {
+  explicit HeldRecords(py::handle result)
+      : form(Stored::of(result).form),
+        array(Stored::of(result).records()),
+        axes(array.ndim() - 1) {}
 
-inline py::object new_result(const py::type& type) {
-  auto* raw = reinterpret_cast<PyTypeObject*>(type.ptr());
-  auto result = py::reinterpret_steal<py::object>(raw->tp_alloc(raw, 0));
-  if (!result) throw py::error_already_set();
-  return result;
-}
+  [[nodiscard]] Shape shape() const { return array.shape(axes); }
+  [[nodiscard]] RecordsView by_row(Grid& grid) const {
+    return {form, grid.by_row(array, axes), array.stride(axes), grid.rows(), grid.stack()};
+  }
+  [[nodiscard]] RecordsView by_set(Grid& grid) const {
+    return {form, grid.by_set(array, axes), array.stride(axes), 1, grid.stack()};
+  }
+
+  Form form;
+  Array array;
+  int axes;
+};
+
+// A new instance of `type`, which derives from Stored.
+py::object new_result(py::handle type);
+py::object new_result(py::handle type, const Result& fit);
+py::object new_result(py::handle type, Records records, const Shape& shape);
 
 }  // namespace fitline::bindings

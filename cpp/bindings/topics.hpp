@@ -5,10 +5,14 @@
 namespace fitline::bindings {
 
 void bind_stored(pybind11::module_& module);
+void bind_storage(pybind11::module_& module);
+void bind_figures(pybind11::module_& module);
+void bind_queries(pybind11::module_& module);
 void bind_fits(pybind11::module_& module);
 void bind_small_calls(pybind11::module_& module);
-void bind_evaluate(pybind11::module_& module);
+void bind_moments(pybind11::module_& module);
 void bind_eigh(pybind11::module_& module);
 void bind_labels(pybind11::module_& module);
+void bind_compat_opencv(pybind11::module_& module);
 
 }  // namespace fitline::bindings

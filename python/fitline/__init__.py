@@ -2,6 +2,7 @@
 
 from . import compat
 from ._config import __version__, show_config
+from ._core import Status
 from ._eigh import eigh
 from ._fit import fit
 from ._input.selections import Neighbors, Rolling, Segments
@@ -11,7 +12,7 @@ from ._regress import regress, york
 from ._results.line import Line
 from ._results.regression import Regression, YorkRegression
 from ._results.robust_lines import RansacLine, RobustLine
-from ._results.status import AmbiguousFitWarning, ConvergenceWarning, FitError, Status
+from ._results.status import AmbiguousFitWarning, ConvergenceWarning, FitError
 from ._robust import fit_robust, ransac
 
 __all__ = [

@@ -60,15 +60,12 @@ def fit(
     array([0.6, 0.8, 0. ])
     """
     if by is None:
-        rare = None  # the fast route has no room for them as arguments of their own
-        if through is not None or toward is not None or workers is not None:
-            rare = (through, toward, workers)
-        line = _fit_small(points, y, z, weights, nan_policy, rare)
+        line = _fit_small(points, y, z, weights, through, toward, nan_policy, workers)
         if line is None and (views := plain_points(points, y, z)) is not None:
-            line = _fit_small(*views, plain_view(weights), nan_policy, rare)
+            line = _fit_small(*views, plain_view(weights), through, toward, nan_policy, workers)
         if line is not None:
             return line
     if is_lazy(points, y, z, weights):
         return LazyFit(through, by, nan_policy, workers).fit(Chunks(points, y, z, weights), toward)
     data = points_data(points, y, z, weights, nan_policy)
-    return solve_lines(make_request(data, by, through, workers), toward)
+    return solve_lines(make_request(data, by, workers, through=through, toward=toward))

@@ -1,23 +1,51 @@
 """`Moments`: a summary of points that grows chunk by chunk."""
 
-from typing import Any, Self
+import threading
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from . import _core
-from ._input.columns import Columns, Data, policy_code
+from ._input.columns import Columns, Data, policy_of
 from ._input.model import regression_model
-from ._input.request import Request, make_request, stored_request
+from ._input.options import worker_count
+from ._input.pins import Pins, pins_for
 from ._input.times import clock_for, convert_exactly, kind_of
-from ._results.base import FORMAT_VERSION, check_format
 from ._results.line import Line
+from ._results.pickles import FORMAT_VERSION, State, expect, reading
 from ._results.regression import Regression
 from ._results.status import FitError
-from ._solve import solve_lines, solve_regressions
 from ._types import ArrayLike, Floats, Method, NanPolicy
 
-# Places in the core's saved moments.
-_COUNT, _FLAWS, _CENTRE = 0, 1, 3
+
+class _Summary(NamedTuple):
+    """A value that never changes, so that a reader needs no lock."""
+
+    moments: _core.Moments
+    time_dtype: str | None = None
+
+    @property
+    def x_dtype(self) -> np.dtype[Any]:
+        return np.dtype(self.time_dtype or np.float64)
+
+    def plus(self, other: "_Summary") -> "_Summary":
+        if not (self.moments.dims and other.moments.dims):
+            return self if self.moments.dims else other
+        total = self.moments.plus(other.moments)
+        if other.time_dtype != self.time_dtype:
+            raise TypeError(
+                f"these Moments have {self.time_dtype or 'numbers'} as x; got "
+                f"{other.time_dtype or 'numbers'}: convert the chunks to one dtype"
+            )
+        return _Summary(total, self.time_dtype)
+
+    def pins(self, through: ArrayLike, toward: ArrayLike) -> Pins:
+        dims = self.moments.dims
+        like = (np.empty(0, self.x_dtype), *[np.empty(0)] * (dims - 1))
+        return pins_for(Data(like, ("x", "y", "z")[:dims], (0,)), (), through, toward)
+
+
+_EMPTY = _Summary(_core.Moments(dims=0, parts=[]))
 
 
 class Moments:
@@ -25,7 +53,7 @@ class Moments:
 
     Add chunks with `update`, and join summaries with `+`. The result is as accurate as one call
     on all the points, and the summary stays a few kilobytes at most. The arguments are those of
-    `fit`; with two columns, x may hold times.
+    `fit`; with two columns, x may hold times. Threads may share one.
 
     Examples
     --------
@@ -36,7 +64,7 @@ class Moments:
     """
 
     __module__ = "fitline"
-    __slots__ = ("_dims", "_nan_policy", "_parts", "_time_dtype")
+    __slots__ = ("_lock", "_nan_policy", "_summary")
 
     def __init__(
         self,
@@ -49,14 +77,11 @@ class Moments:
         nan_policy: NanPolicy = "raise",
         workers: int | None = None,
     ) -> None:
-        self._dims = 0  # until the first chunk
-        self._time_dtype: str | None = None
+        self._lock = threading.Lock()
         self._nan_policy = nan_policy
-        # Each part has more than twice the points of the next. Merging only parts of like size
-        # keeps rounding at log n, however small the chunks.
-        self._parts: list[Floats] = []
+        self._summary = _EMPTY
         if points is None and y is None and z is None and weights is None:
-            policy_code(nan_policy)
+            policy_of(nan_policy)
         else:
             self.update(points, y, z, weights=weights, workers=workers)
 
@@ -74,31 +99,29 @@ class Moments:
         """Add points, and return self. `nan_policy` defaults to the one it was made with."""
         columns = Columns()
         columns.add_points(points, y, z, times=True)
-        if self._dims and columns.shape == (0,):  # an empty list has no dtype to speak of
+        known = self._summary
+        if known.moments.dims and columns.shape == (0,):  # an empty list has no dtype to speak of
             return self
         x = columns.arrays[0]
-        if (
-            self._time_dtype
-            and x.dtype != self._time_dtype
-            and kind_of(x) == np.dtype(self._time_dtype).kind
-        ):
-            x = columns.arrays[0] = convert_exactly("x", x, np.dtype(self._time_dtype))
+        if known.time_dtype and x.dtype != known.x_dtype and kind_of(x) == known.x_dtype.kind:
+            x = columns.arrays[0] = convert_exactly("x", x, known.x_dtype)
         data = columns.finish(weights, nan_policy or self._nan_policy)
         if len(data.shape) != 1:
             raise ValueError(
                 f"Moments takes one set of points; got a stack of shape {data.shape[:-1]}"
             )
-        part = _core.accumulate(make_request(data, None, None, workers))
-        self._absorb(len(data.columns), x.dtype.name if kind_of(x) else None, [part])
+        chunk = _Summary(
+            _core.measure(data, worker_count(workers)), x.dtype.name if kind_of(x) else None
+        )
+        with self._lock:
+            self._summary = self._summary.plus(chunk)
         return self
 
     def __add__(self, other: "Moments") -> "Moments":
         if not isinstance(other, Moments):
             return NotImplemented
         total = Moments(nan_policy=self._nan_policy)
-        for term in (self, other):
-            if term._dims:
-                total._absorb(term._dims, term._time_dtype, term._parts)
+        total._summary = self._summary.plus(other._summary)
         return total
 
     def __radd__(self, other: int) -> "Moments":
@@ -108,34 +131,24 @@ class Moments:
     @property
     def count(self) -> int:
         """The number of points."""
-        return int(sum(part[_COUNT] + part[_FLAWS] for part in self._parts))
+        return self._summary.moments.count
 
     @property
     def centroid(self) -> Floats:
         """The centre of mass. A time is given in seconds."""
-        state, dims = self._state(), self._dims
-        if state[_FLAWS] or not state[_COUNT]:
-            return np.full(dims, np.nan)
-        centre, units, origins = (
-            state[_CENTRE:][:dims],
-            state[-1 - 2 * dims :][:dims],
-            state[-dims:],
-        )
-        centroid: Floats = centre * units + origins
-        centroid[0] /= clock_for(self._x_dtype, None).ticks
-        return centroid
+        summary = self._not_empty()
+        clock = clock_for(summary.x_dtype, None)
+        return summary.moments.centroid(tick=clock.tick, per=clock.per)
 
     @property
     def q(self) -> Floats:
         """The non-linearity form Q = tr(C)·I − C, where C is the covariance."""
-        if self.count == 1 and not np.isnan(self.centroid[0]):
-            return np.zeros((self._dims, self._dims))
-        q: Floats = Line._of(_core.fit(self._line_request(None))[0]).q
-        return q
+        return self._of_places().moments.q()
 
     def fit(self, *, through: ArrayLike = None, toward: ArrayLike = None) -> Line:
         """The line nearest to the points, as from `fitline.fit`."""
-        return solve_lines(self._line_request(through), toward)
+        summary = self._of_places()
+        return summary.moments.fit(Line, summary.pins(through, toward))._reported()
 
     def regress(
         self,
@@ -147,70 +160,51 @@ class Moments:
         through: ArrayLike = None,
     ) -> Regression:
         """The regression of 2D points, as from `fitline.regress`."""
-        if self._dims == 3:
+        summary = self._not_empty()
+        if summary.moments.dims == 3:
             raise ValueError("regress needs 2D points, and these Moments are of 3D points; use fit")
-        if errors == "jackknife":
-            raise ValueError("errors='jackknife' needs the points, which Moments do not keep")
-        request = self._request(through)
-        model = regression_model(
-            method, variance_ratio, errors, through is not None, clock_for(self._x_dtype, per)
-        )
-        return solve_regressions(request, model)
+        model = regression_model(method, variance_ratio, errors, clock_for(summary.x_dtype, per))
+        fit = summary.moments.regress(Regression, summary.pins(through, None), model)
+        return fit._with_clock(model.clock)._reported()
 
     def __repr__(self) -> str:
-        return f"<Moments of {self.count} points{f' in {self._dims}D' if self._dims else ''}>"
+        moments = self._summary.moments
+        return (
+            f"<Moments of {moments.count} points{f' in {moments.dims}D' if moments.dims else ''}>"
+        )
 
-    def __getstate__(self) -> dict[str, Any]:
+    def __getstate__(self) -> State:
+        moments, time_dtype = self._summary
         return {
             "format": FORMAT_VERSION,
-            "dims": self._dims,
-            "time_dtype": self._time_dtype,
+            "dims": moments.dims,
+            "time_dtype": time_dtype,
             "nan_policy": self._nan_policy,
-            "parts": [part.tolist() for part in self._parts],
+            "parts": moments.save(),
         }
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        check_format(state)
-        self._dims = state["dims"]
-        self._time_dtype = state["time_dtype"]
-        self._nan_policy = state["nan_policy"]
-        self._parts = [np.array(part) for part in state["parts"]]
-
-    @property
-    def _x_dtype(self) -> np.dtype[Any]:
-        return np.dtype(self._time_dtype or np.float64)
-
-    def _absorb(self, dims: int, time_dtype: str | None, parts: list[Floats]) -> None:
-        if self._dims and dims != self._dims:
-            raise ValueError(f"these Moments are of {self._dims}D points; got {dims}D points")
-        if self._dims and time_dtype != self._time_dtype:
-            raise TypeError(
-                f"these Moments have {self._time_dtype or 'numbers'} as x; got "
-                f"{time_dtype or 'numbers'}: convert the chunks to one dtype"
+    def __setstate__(self, state: State) -> None:
+        with reading(state):
+            summary = _Summary(
+                _core.Moments(dims=state["dims"], parts=state["parts"]), state["time_dtype"]
             )
-        merged: list[Floats] = []
-        for part in sorted(self._parts + parts, key=lambda part: -part.item(_COUNT)):
-            while merged and merged[-1].item(_COUNT) <= 2 * part.item(_COUNT):
-                part = _core.merge_states(merged.pop(), part)
-            merged.append(part)
-        self._dims, self._time_dtype, self._parts = dims, time_dtype, merged
+            expect(
+                bool(summary.time_dtype) == bool(clock_for(summary.x_dtype, None).kind),
+                "its x has no valid dtype",
+            )
+            Moments.__init__(self, nan_policy=state["nan_policy"])
+        self._summary = summary
 
-    def _state(self) -> Floats:
-        if not self._parts:
+    def _not_empty(self) -> _Summary:
+        summary = self._summary
+        if not summary.moments.dims:
             raise FitError("too few points: these Moments are empty")
-        state = self._parts[-1]
-        for part in self._parts[-2::-1]:
-            state = _core.merge_states(part, state)
-        return state
+        return summary
 
-    def _request(self, through: ArrayLike) -> Request:
-        state = self._state()
-        columns = (np.empty(0, self._x_dtype), *[np.empty(0)] * (self._dims - 1))
-        return stored_request(Data(columns, None, (), (0,), 0, ("x", "y", "z")), state, through)
-
-    def _line_request(self, through: ArrayLike) -> Request:
-        if self._time_dtype:
+    def _of_places(self) -> _Summary:
+        summary = self._not_empty()
+        if summary.time_dtype:
             raise TypeError(
                 "these Moments have times as x, which have no distance from y; use regress"
             )
-        return self._request(through)
+        return summary

@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ._core import Query
 from ._input.arrays import to_floats
 from ._input.columns import Columns, Data, xy_columns
 from ._input.times import Clock, tick_of
-from ._results.base import Query
-from ._results.estimates import Column
 from ._results.line import Line
 from ._results.regression import Regression
 from ._results.robust_lines import RansacLine, RobustLine
+from ._results.rows import answer_rows, owners_for
 from ._types import Array, ArrayLike
 
 if TYPE_CHECKING:
@@ -75,7 +75,7 @@ def _sample(data: Data, most: int = MOST_POINTS) -> tuple[list[Array], Array]:
     rows = _thinning(math.prod(data.shape), most)
     for mask in data.masks:
         rows = rows[~np.broadcast_to(mask, data.shape).flat[rows]]
-    columns = [np.broadcast_to(column, data.shape).flat[rows] for column in data.columns]
+    columns = [np.broadcast_to(column, data.shape).flat[rows] for column in data.coordinates]
     return [c if c.dtype.kind == "M" else to_floats(c) for c in columns], rows
 
 
@@ -114,9 +114,9 @@ def _draw_lines(ax: Any, line: Line, arguments: tuple[ArrayLike, ...], by: Any) 
         columns = Columns()
         columns.add_points(*arguments)
         data = columns.finish()
-        if len(data.columns) != dims:
+        if len(data.coordinates) != dims:
             raise ValueError(
-                f"data must have {dims} coordinates, as the line has; got {len(data.columns)}"
+                f"data must have {dims} coordinates, as the line has; got {len(data.coordinates)}"
             )
         matched = by is not None or data.shape[:-1] == line.shape
         inliers = _inliers(line, data, by, matched)
@@ -125,7 +125,7 @@ def _draw_lines(ax: Any, line: Line, arguments: tuple[ArrayLike, ...], by: Any) 
         if inliers is not None:
             data = data._replace(masks=(*data.masks, ~inliers))
         if matched:
-            ends = line._evaluate(Query.ENDPOINTS, dims, data, by)
+            ends = answer_rows(line, Query.endpoints, data, by)
     _draw_segments(ax, [ends[..., j] for j in range(dims)])
     if dims == 2:
         ax.set(xlabel="x", ylabel="y", aspect="equal", adjustable="datalim")
@@ -161,8 +161,8 @@ def _inliers(line: Line, data: Data, by: Any, matched: bool) -> Array | None:
     if not (isinstance(line, RobustLine) and matched):
         return None
     limit = 3 * np.asarray(line.scale)
-    limit = limit[..., None] if by is None else limit[line._owners(by, data)]
-    distance = line._evaluate(Query.DISTANCE, len(data.columns), data, by)
+    limit = limit[..., None] if by is None else limit[owners_for(line, by, data)]
+    distance = answer_rows(line, Query.distance, data, by)
     return np.asarray(
         distance <= limit + 16 * np.finfo(float).eps * np.nanmax(line.spread, initial=0)
     )
@@ -171,9 +171,9 @@ def _inliers(line: Line, data: Data, by: Any, matched: bool) -> Array | None:
 def _draw_regressions(ax: Any, fit: Regression, arguments: tuple[ArrayLike, ...], by: Any) -> None:
     if len(arguments) not in (0, 2, 4):
         raise TypeError(f"data must be x and y, or x, y, sx and sy; got {len(arguments)} arguments")
-    clock = fit._model.clock
+    clock = fit._clock
     # x is handled in the fit's own units, and turned back into times to be drawn.
-    ends = fit.centroid[..., :1] + math.sqrt(3) * np.asarray(fit._spreads.x)[..., None] * [-1, 1]
+    ends = fit.centroid[..., :1] + math.sqrt(3) * np.asarray(fit._spread_x)[..., None] * [-1, 1]
     if arguments:
         columns = xy_columns(*arguments[:2])
         clock.check("x", columns.arrays[0], arguments[0])
@@ -182,10 +182,10 @@ def _draw_regressions(ax: Any, fit: Regression, arguments: tuple[ArrayLike, ...]
         data = columns.finish()
         _draw_measurements(ax, data, clock)
         if by is not None or data.shape[:-1] == fit.shape:
-            x = np.broadcast_to(to_floats(data.columns[0]), data.shape)
+            x = np.broadcast_to(to_floats(data.coordinates[0]), data.shape)
             for mask in data.masks:
                 x = np.where(mask, np.nan, x)
-            ends = _ranges(x * (tick_of(data.columns[0].dtype) / clock.per), fit, data, by)
+            ends = _ranges(x * (tick_of(data.coordinates[0].dtype) / clock.per), fit, data, by)
 
     places = ends if fit.shape else np.linspace(ends[0], ends[1], 200)
     x = clock.to_times(places)
@@ -196,9 +196,7 @@ def _draw_regressions(ax: Any, fit: Regression, arguments: tuple[ArrayLike, ...]
         ax.plot(shown, fit.predict(x), color=_LINE_COLOR, label="line", zorder=3)
         style = {"color": _LINE_COLOR, "linewidth": 0}
         ax.fill_between(shown, *fit.confidence_band(x), alpha=0.25, label="95% confidence", **style)
-        if fit.method == "y_on_x" and math.isclose(
-            fit._column(Column.ROOT_WEIGHT) ** 2, fit.count
-        ):  # unweighted
+        if fit.method == "y_on_x" and math.isclose(fit._total_weight, fit.count):  # unweighted
             ax.fill_between(
                 shown, *fit.prediction_band(x), alpha=0.08, label="95% prediction", **style
             )
@@ -210,11 +208,11 @@ def _draw_regressions(ax: Any, fit: Regression, arguments: tuple[ArrayLike, ...]
 
 
 def _draw_measurements(ax: Any, data: Data, clock: Clock) -> None:
-    (x, y, *errors), _ = _sample(data, MOST_POINTS if len(data.columns) == 2 else MOST_LINES)
+    (x, y, *errors), _ = _sample(data, MOST_POINTS if len(data.coordinates) == 2 else MOST_LINES)
     if clock.kind == "m":
-        x = x * (tick_of(data.columns[0].dtype) / clock.per)
+        x = x * (tick_of(data.coordinates[0].dtype) / clock.per)
     if errors and clock.kind:
-        errors[0] = errors[0] * tick_of(data.columns[2].dtype)
+        errors[0] = errors[0] * tick_of(data.coordinates[2].dtype)
         errors[0] = (
             errors[0].astype("timedelta64[ns]") if clock.kind == "M" else errors[0] / clock.per
         )
@@ -228,7 +226,7 @@ def _ranges(x: Array, fit: Regression, data: Data, by: Any) -> Array:
     if by is None:
         return np.stack([np.fmin.reduce(x, -1), np.fmax.reduce(x, -1)], -1)
     ranges = np.full((len(fit) + 1, 2), np.nan)
-    owners = fit._owners(by, data)
+    owners = owners_for(fit, by, data)
     np.fmin.at(ranges[:, 0], owners, x)
     np.fmax.at(ranges[:, 1], owners, x)
     return ranges[:-1]

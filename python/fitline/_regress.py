@@ -8,9 +8,8 @@ import numpy as np
 
 from . import _core
 from ._input.columns import xy_columns
-from ._input.model import Model, regression_model
-from ._input.options import choice
-from ._input.request import make_request, refuse_search
+from ._input.model import regression_model, york_model
+from ._input.request import make_request
 from ._input.times import clock_for
 from ._interop.dask import LazyFit
 from ._interop.dask_blocks import Chunks, is_lazy
@@ -22,15 +21,14 @@ from ._types import ArrayLike, Method, NanPolicy
 
 @functools.lru_cache(typed=True)
 def _small_regressor(
-    method: str, variance_ratio: float | None, errors: str, through: bool, per: Any, times: Any
+    method: str, variance_ratio: float | None, errors: str, per: Any, times: Any
 ) -> Callable[..., Regression | None]:
     """The core's fast route for these options. `times` is the dtype of x, if it holds times."""
-    clock = clock_for(np.dtype(times), per)
-    model = regression_model(method, variance_ratio, errors, through, clock)
-    return _core.small_regressor(Regression, model, model.settings, bool(clock.kind))
+    model = regression_model(method, variance_ratio, errors, clock_for(np.dtype(times), per))
+    return _core.small_regressor(Regression, model)
 
 
-_regress_by_default = _small_regressor("y_on_x", None, "analytic", False, None, None)
+_regress_by_default = _small_regressor("y_on_x", None, "analytic", None, None)
 
 
 def regress(
@@ -81,17 +79,11 @@ def regress(
     """
     if by is None:
         result = None
-        if (
-            through is None
-            and per is None
-            and variance_ratio is None
-            and method == "y_on_x"
-            and errors == "analytic"
-        ):
-            result = _regress_by_default(x, y, weights, None, nan_policy, workers)
+        if per is None and variance_ratio is None and method == "y_on_x" and errors == "analytic":
+            result = _regress_by_default(x, y, weights, through, nan_policy, workers)
         if result is None and isinstance(values := plain_view(x), np.ndarray):
             times = values.dtype if values.dtype.kind in "mM" else None
-            options = (method, variance_ratio, errors, through is not None, per, times)
+            options = (method, variance_ratio, errors, per, times)
             try:
                 small = _small_regressor(*options)
                 result = small(
@@ -106,11 +98,9 @@ def regress(
         lazy = LazyFit(through, by, nan_policy, workers)
         return lazy.regress(Chunks(x, y, None, weights), method, variance_ratio, errors, per)
     data = xy_columns(x, y).finish(weights, nan_policy)
-    clock = clock_for(data.columns[0].dtype, per, x)
-    model = regression_model(method, variance_ratio, errors, through is not None, clock)
-    if errors == "jackknife":
-        refuse_search(by, "errors='jackknife'")
-    return solve_regressions(make_request(data, by, through, workers, clock), model)
+    clock = clock_for(data.coordinates[0].dtype, per, x)
+    model = regression_model(method, variance_ratio, errors, clock)
+    return solve_regressions(make_request(data, by, workers, through=through, clock=clock), model)
 
 
 def york(
@@ -147,15 +137,15 @@ def york(
     per, through, by, nan_policy, workers
         As in `regress`.
     """
-    choice("errors", errors, ("absolute", "scaled"))
-    refuse_search(by, "york")
     columns = xy_columns(x, y)
     clock = clock_for(columns.arrays[0].dtype, per, x)
-    columns.add("sx", sx, scalar=True, times=bool(clock.kind))
-    columns.arrays[2] = clock.errors_in_ticks(columns.arrays[2])
-    columns.add("sy", sy, scalar=True)
-    columns.add("rho", rho, scalar=True)
-    request = make_request(columns.finish(None, nan_policy), by, through, workers, clock)
-    records = request.arrange(_core.york(request, clock.ticks))
-    model = Model("york", errors, 1.0, through is not None, clock)
-    return YorkRegression._of_model(records, request.keys, model)._reported()
+    model = york_model(errors, clock)
+    others = {
+        "sx": clock.errors_in_ticks(columns.beside("sx", sx, times=bool(clock.kind))),
+        "sy": columns.beside("sy", sy),
+        "rho": columns.beside("rho", rho),
+    }
+    data = columns.finish(None, nan_policy)._replace(others=others)
+    request = make_request(data, by, workers, through=through, clock=clock)
+    fits = _core.york(YorkRegression, request, model)
+    return fits._with_clock(clock)._with_keys(request.keys)._reported()

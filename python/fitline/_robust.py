@@ -1,21 +1,21 @@
 """`fit_robust` and `ransac`: lines that outliers do not move."""
 
 import functools
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from . import _core
 from ._input.columns import Data, points_data
-from ._input.options import choice, integer, positive, probability
+from ._input.options import by_name, choice, integer, positive, probability
 from ._input.request import Request, make_request
-from ._input.selections import MOST_INDEXED_POINTS, Neighbors, Rolling
-from ._input.toward import check_toward
-from ._results.robust_lines import RansacLine, RobustLine
-from ._results.status import FitError, Status
-from ._types import Array, ArrayLike, Floats, Loss, NanPolicy
+from ._input.selections import Neighbors, Rolling
+from ._results.robust_lines import LineWithRows, RansacLine, RobustLine
+from ._results.status import FitError
+from ._types import Array, ArrayLike, Loss, NanPolicy
 
-LOSSES = ("tukey", "huber", "cauchy", "l1", "l12", "fair", "welsch")
+_Line = TypeVar("_Line", bound=LineWithRows)
+_LOSSES = by_name(*_core.Loss)
 
 
 def fit_robust(
@@ -54,16 +54,13 @@ def fit_robust(
     >>> fitline.fit_robust([0, 1, 2, 3, 4], [7, 7, 7, 90, 7]).weights
     array([1., 1., 1., 0., 1.])
     """
-    code = choice("loss", loss, LOSSES)
+    chosen = choice("loss", loss, _LOSSES)
     given_scale = 0.0 if scale is None else positive("scale", scale)
-    request = _request(
-        "fit_robust", points_data(points, y, z, weights, nan_policy), by, through, workers
-    )
-    vectors = None if toward is None else check_toward(toward, request)
-    records, final_weights = _core.fit_robust(request, code, given_scale)
-    if toward is not None:
-        _orient(request, records, final_weights, vectors)
-    return RobustLine._of_request(request, records, 2, final_weights)._reported()
+    data = points_data(points, y, z, weights, nan_policy)
+    request = _request("fit_robust", data, by, workers, through, toward)
+    final_weights = np.zeros(data.shape)
+    line = _core.fit_robust(RobustLine, request, final_weights, loss=chosen, scale=given_scale)
+    return _with_rows(line, request, final_weights)._reported()
 
 
 def ransac(
@@ -107,21 +104,17 @@ def ransac(
     FitError
         If, in a single fit, no line has more points near it than the sample that made it.
     """
-    options = (
-        positive("threshold", threshold),
-        probability("confidence", confidence),
-        integer("max_trials", max_trials, 1),
-    )
-    seed = _seed_of(rng) if isinstance(rng, int) else _draw_seed(rng)
-    request = _request(
-        "ransac", points_data(points, y, z, weights, nan_policy), by, through, workers
-    )
-    vectors = None if toward is None else check_toward(toward, request)
-    records, inliers = _core.ransac(request, *options, seed)
-    if toward is not None:
-        _orient(request, records, inliers, vectors)
-    line = RansacLine._of_request(request, records, 0, inliers)
-    if not line.shape and line.status is Status.TOO_FEW and request.data.shape[0] > 2:
+    search: dict[str, Any] = {
+        "threshold": positive("threshold", threshold),
+        "confidence": probability("confidence", confidence),
+        "max_trials": integer("max_trials", max_trials, 1),
+        "seed": _seed_of(rng) if isinstance(rng, int) else _draw_seed(rng),
+    }
+    data = points_data(points, y, z, weights, nan_policy)
+    request = _request("ransac", data, by, workers, through, toward)
+    inliers = np.zeros(data.shape, bool)
+    line = _with_rows(_core.ransac(RansacLine, request, inliers, **search), request, inliers)
+    if not line.shape and line.status is _core.Status.TOO_FEW and data.shape[0] > 2:
         raise FitError(
             f"no consensus: too few usable points lie within threshold={threshold} "
             "of any line tried"
@@ -141,19 +134,20 @@ def _draw_seed(rng: Any) -> int:
 _seed_of = functools.lru_cache(_draw_seed)  # making a Generator costs more than a small fit
 
 
-def _request(name: str, data: Data, by: Any, through: ArrayLike, workers: int | None) -> Request:
+def _request(
+    name: str, data: Data, by: Any, workers: int | None, through: ArrayLike, toward: ArrayLike
+) -> Request:
     if isinstance(by, Rolling | Neighbors):
         raise ValueError(
             f"{name} gives each row one result, so by must be labels or Segments; "
             f"got {type(by).__name__}"
         )
-    if by is None and data.shape[-1] > MOST_INDEXED_POINTS:
+    if by is None and data.shape[-1] > _core.MOST_HELD_POINTS:  # before a result for each is made
         raise ValueError(
-            f"{name} takes at most {MOST_INDEXED_POINTS} points a fit; got {data.shape[-1]}"
+            f"{name} takes at most {_core.MOST_HELD_POINTS} points a fit; got {data.shape[-1]}"
         )
-    return make_request(data, by, through, workers)
+    return make_request(data, by, workers, through=through, toward=toward)
 
 
-def _orient(request: Request, records: Floats, rows: Array, vectors: Floats | None) -> None:
-    """As in `fit`, but "last" runs from the first inlier to the last."""
-    _core.orient(request._replace(data=request.data._replace(weights=rows)), records, vectors)
+def _with_rows(line: _Line, request: Request, rows: Array) -> _Line:
+    return line._hold(rows, request.plan.offsets, request.plan.indices)._with_keys(request.keys)

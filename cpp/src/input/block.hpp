@@ -44,7 +44,7 @@ struct Block {
   // Copies the values, unscreened.
   void fill(const Source& source, const Gather& gather) {
     UNROLLED_FOR (int j = 0; j < N; ++j)
-      wide[j] = gather.column(source.values[j], high[j].data(), low[j]);
+      wide[j] = gather.column(source.values[j], source.origins[j], high[j].data(), low[j]);
   }
 
   // Calls use(reader) for one set's values, in place if it can and from a copy if not.

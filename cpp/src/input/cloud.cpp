@@ -1,9 +1,8 @@
 #include "input/cloud.hpp"
 
-#include <stdexcept>
-
-#include "input/magnitudes.hpp"
 #include "input/block.hpp"
+#include "input/magnitudes.hpp"
+#include "input/units.hpp"
 
 namespace fitline::FITLINE_ISA {
 namespace {
@@ -107,19 +106,16 @@ void Cloud<D>::pad() {
 template <int D>
 Cloud<D> Cloud<D>::load(const Source& source, const Rows& rows, Team& team, bool with_weights,
                         const Placement<D>* given) {
-  if (rows.count > kMostCloudRows) {
-    throw std::invalid_argument("this fit can hold at most " + std::to_string(kMostCloudRows) +
-                                " points; got " + std::to_string(rows.count));
-  }
+  refuse_vast_cloud(rows.count);
   Cloud cloud(rows.count, with_weights);
   LowParts<D> low;
-  Block<D> block;
+  const auto block = make_scratch<Block<D>>();
   double largest = 0;
   double heaviest = 0;
   for (Index done = 0; done < rows.count; done += kBlockRows) {
     if (done > 0) team.checkpoint();
-    const Survey<D> survey = block.load(source, rows.part(done, kBlockRows));
-    append<D>(cloud, low, block, done, static_cast<Index>(xsimd::reduce_add(survey.count)),
+    const Survey<D> survey = block->load(source, rows.part(done, kBlockRows));
+    append<D>(cloud, low, *block, done, static_cast<Index>(xsimd::reduce_add(survey.count)),
               rows.count);
     cloud.flaws += xsimd::reduce_add(survey.flaws);
     largest = max(largest, xsimd::reduce_max(largest_magnitude(survey.largest)));

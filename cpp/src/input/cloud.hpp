@@ -4,11 +4,9 @@
 #include <memory>
 
 #include "input/readers.hpp"
-#include "solvers/solver.hpp"
+#include "platform/team.hpp"
 
 namespace fitline::FITLINE_ISA {
-
-inline constexpr Index kMostCloudRows = std::numeric_limits<std::int32_t>::max();
 
 // A cloud holds (value - anchor) / unit. For ordinary data that is the value itself.
 template <int D>

@@ -14,13 +14,14 @@ Gather::Gather(const Source& source, std::span<const Rows> sets)
 void Gather::plan(std::span<const Rows> sets) {
   for (const Rows& rows : sets) longest_ = std::max(longest_, rows.count);
   indexed_ = sets[0].index != nullptr;
+  if (indexed_) listed_ = make_scratch<std::array<Index, kBlockRows>>();
   for (const Rows& rows : sets) {
     const Index absent = std::clamp<Index>(-rows.first, 0, rows.count);
     Run& run = runs_[used_];
     run = {rows.set, rows.first + absent, rows.count - absent, used_ + absent * kLanes, nullptr};
     if (run.count == 0) run.first = 0;
     if (indexed_) {
-      Index* listed = &listed_[used_ * longest_];
+      Index* listed = listed_->data() + used_ * longest_;
       list_rows(source_, rows, listed);
       std::fill(listed + rows.count, listed + longest_, 0);
       run.rows = listed;
@@ -66,21 +67,22 @@ FITLINE_INLINE void Gather::copy(const Column& column, const Store& store) const
   }
 }
 
-bool Gather::column(const Column& column, double* high, Plane& low) const {
+bool Gather::column(const Column& column, double origin, double* high, Plane& low) const {
   return with_decoder(column, [&]<class Decode>(Decode) {
     if (indexed_ && used_ == kLanes && !Decode::kWide) {
       // A pack at a time, which takes an eighth of the stores. Short sets are padded with row 0.
       const Index stride = column.stride;
       const std::byte* start = column.data;
+      const Index* listed = listed_->data();
       for (Index i = 0, longest = longest_; i < longest; ++i) {
         const auto value = [&](int lane) {
-          return Decode()(start + listed_[lane * longest + i] * stride).high;
+          return Decode()(start + listed[lane * longest + i] * stride).high;
         };
         from_lanes(value).store_aligned(high + i * kLanes);
       }
       return false;
     }
-    const double to_origin = -column.origin;
+    const double to_origin = -origin;
     std::uint64_t low_bits = 0;
     copy<Decode>(column, [&](Index place, Split value) {
       if (Decode::kWide && to_origin != 0) shift(value.high, value.low, to_origin);
@@ -96,8 +98,7 @@ bool Gather::column(const Column& column, double* high, Plane& low) const {
 
 void Gather::weights(Plane& weights) const {
   if (source_.weights) {
-    Plane unused;
-    column(source_.weights, weights.data(), unused);
+    column(source_.weights, 0, weights.data(), *make_scratch<Plane>());
   } else {
     Index end = 0;
     for (const Run& run : std::span(runs_.data(), used_)) {

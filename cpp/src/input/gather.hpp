@@ -3,8 +3,9 @@
 
 #include <span>
 
-#include "platform/lanes.hpp"
 #include "input/source.hpp"
+#include "platform/lanes.hpp"
+#include "platform/memory.hpp"
 
 namespace fitline::FITLINE_ISA {
 
@@ -27,8 +28,8 @@ class Gather {
   // and the places after a set's end, are not written.
   Gather(const Source& source, std::span<const Rows> sets);
 
-  // Returns whether any value needs its low part.
-  bool column(const Column& column, double* high, Plane& low) const;
+  // Copies a column less `origin`. Returns whether any value needs its low part.
+  bool column(const Column& column, double origin, double* high, Plane& low) const;
   // The weights, or ones, with zeros in masked rows.
   void weights(Plane& weights) const;
 
@@ -54,7 +55,7 @@ class Gather {
   Index longest_ = 0;
   int used_ = 0;
   std::array<Run, kLanes> runs_;
-  std::array<Index, kBlockRows> listed_;
+  Scratch<std::array<Index, kBlockRows>> listed_;  // only if `indexed_`
 };
 
 }  // namespace fitline::FITLINE_ISA

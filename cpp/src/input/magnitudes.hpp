@@ -4,7 +4,7 @@
 #include <numeric>
 #include <vector>
 
-#include "input/column.hpp"
+#include "platform/numbers.hpp"
 
 namespace fitline {
 

@@ -2,26 +2,10 @@
 // coordinate. Every reader keeps the rows in order, so the layout does not change a result.
 #pragma once
 
-#include "platform/lanes.hpp"
 #include "input/source.hpp"
+#include "platform/lanes.hpp"
 
 namespace fitline::FITLINE_ISA {
-
-template <class T>
-FITLINE_INLINE Pack load_pack(const T* values) {
-  if constexpr (std::is_same_v<T, double>) {
-    return Pack::load_unaligned(values);
-  } else {
-    // xsimd widens through memory, and GCC half a register at a time.
-#if defined(__AVX512F__)
-    return _mm512_cvtps_pd(_mm256_loadu_ps(values));
-#elif defined(__AVX__)
-    return _mm256_cvtps_pd(_mm_loadu_ps(values));
-#else
-    return {values[0], values[1]};
-#endif
-  }
-}
 
 // Each coordinate is contiguous: separate columns, Fortran order, or scratch.
 template <class T, int D>
@@ -111,7 +95,7 @@ template <std::size_t N>
 FITLINE_INLINE void store_interleaved(const std::array<Pack, N>& packs, double* out, Index count) {
   std::array<Vec<double, kLanes>, N> lanes;
   UNROLLED_FOR (std::size_t j = 0; j < N; ++j) lanes[j] = to_lanes(packs[j]);
-  const auto store = [&](Index used) __attribute__((always_inline)) {
+  const auto store = [&](Index used) FITLINE_INLINE_LAMBDA {
     for (Index lane = 0; lane < used; ++lane) {
       UNROLLED_FOR (std::size_t j = 0; j < N; ++j) out[lane * N + j] = lanes[j][lane];
     }
@@ -126,13 +110,12 @@ FITLINE_INLINE void store_interleaved(const std::array<Pack, N>& packs, double* 
 // If `rows` can be loaded straight from columns of T, calls use(reader) and returns true.
 template <class T, int D, class Use>
 FITLINE_INLINE bool read_directly(const Source& source, const Rows& rows, const Use& use) {
-  constexpr Type kType = std::is_same_v<T, double> ? Type::f64 : Type::f32;
   const Index stride = source.values[0].stride;
   Planes<T, D> planes;
   bool interleaved = stride == D * sizeof(T);
   UNROLLED_FOR (int j = 0; j < D; ++j) {
     const Column& column = source.values[j];
-    if (!column.holds(kType) || column.stride != stride) return false;
+    if (!holds(column, type_of<T>()) || column.stride != stride) return false;
     const std::byte* start = source.start(column, rows.set) + rows.first * stride;
     if (reinterpret_cast<std::uintptr_t>(start) % alignof(T) != 0) return false;
     planes.plane[j] = reinterpret_cast<const T*>(start);

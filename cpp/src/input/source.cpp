@@ -1,59 +1,114 @@
 #include "input/source.hpp"
 
 #include <cmath>
-#include <stdexcept>
 #include <vector>
+
+#include "input/checks.hpp"
 
 namespace fitline {
 namespace {
 
+Split value_at(const Source& source, const Column& column, Index set, Index row) {
+  const std::byte* address = source.start(column, set) + row * column.stride;
+  return with_decoder(column, [&](auto decode) { return decode(address); });
+}
+
 bool masked(const Source& source, Index set, Index row) {
   return std::ranges::any_of(
-      source.masks, [&](const Column& mask) { return source.read(mask, set, row).high != 0; });
+      source.masks, [&](const Column& mask) { return value_at(source, mask, set, row).high != 0; });
 }
 
 double weight_of(const Source& source, Index set, Index row) {
   if (masked(source, set, row)) return 0;
-  return source.weights ? source.read(source.weights, set, row).high : 1;
+  return source.weights ? value_at(source, source.weights, set, row).high : 1;
 }
 
 // The first value column that is not finite in this row, or `width`.
 int nonfinite_column(const Source& source, Index set, Index row) {
   int j = 0;
-  while (j < source.width && std::isfinite(source.read(source.values[j], set, row).high)) ++j;
+  while (j < source.width && std::isfinite(source.read(j, set, row).high)) ++j;
   return j;
 }
 
 }  // namespace
 
-Split Source::read(const Column& column, Index set, Index row) const {
-  const std::byte* address = start(column, set) + row * column.stride;
-  Split value = with_decoder(column, [&](auto decode) { return decode(address); });
-  if (column.origin != 0 && std::isfinite(value.high)) shift(value.high, value.low, -column.origin);
+Index count_sets(std::span<const Index> stack, Index rows) {
+  require(stack.size() <= kSharedBySets.size(), "a stack has too many axes");
+  require(rows >= 0 && std::ranges::all_of(stack, [](Index length) { return length >= 0; }),
+          "a length is negative");
+  Index sets = 1;
+  auto reach = static_cast<double>(std::max<Index>(rows, 1));
+  for (const Index length : stack) {
+    reach *= static_cast<double>(std::max<Index>(length, 1));
+    if (reach >= 0x1p62) throw std::bad_alloc();
+    sets *= length;
+  }
+  return sets;
+}
+
+Source::Source(const Points& points)
+    : dims(points.dims),
+      weights(points.weights),
+      masks(points.masks),
+      rows(points.rows),
+      stack(points.stack),
+      sets(count_sets(stack, rows)),
+      nan_policy(points.nan_policy) {
+  require(dims >= 1 && dims <= 3, "points must have 1 to 3 coordinates");
+  for (int j = 0; j < dims; ++j) add(points.coordinates[j], points.names[j]);
+  for (const Column& mask : masks) {
+    require(mask.type == Type::boolean && (mask || rows == 0 || sets == 0),
+            "a mask must be a column of bool");
+  }
+}
+
+Source::Source(const PerFit& given, const char* name, int wanted_dims, Index fits)
+    : dims(given.dims()), rows(given.rows()) {
+  if (dims != wanted_dims || (rows != 1 && rows != fits)) {
+    throw std::invalid_argument(std::string(name) + " must have " + std::to_string(wanted_dims) +
+                                " coordinates, and be given once or once for each fit");
+  }
+  for (int j = 0; j < dims; ++j) {
+    add(given.coordinate(j), name);
+    if (rows == 1) values[j].stride = 0;
+    for (Index row = 0; row < (values[j].stride == 0 ? std::min<Index>(rows, 1) : rows); ++row) {
+      if (!std::isfinite(read(j, 0, row).high))
+        throw std::invalid_argument(std::string(name) + " must be finite, but is not in " +
+                                    describe_row(*this, 0, row));
+    }
+  }
+  rows = fits;
+}
+
+void Source::add(const Column& column, const char* name) {
+  if (!column && rows > 0 && sets > 0)
+    throw std::invalid_argument(std::string(name) + " has no data");
+  names[width] = name;
+  values[width++] = column;
+}
+
+Split Source::read(int j, Index set, Index row) const {
+  Split value = value_at(*this, values[j], set, row);
+  if (origins[j] != 0 && std::isfinite(value.high)) shift(value.high, value.low, -origins[j]);
   return value;
 }
 
 void Source::choose_origins() {
   constexpr Index kSample = 5;
-  for (Column& column : std::span(values.data(), coordinates())) {
-    if (!column.wide() || rows == 0 || sets() == 0 ||
-        std::abs(read(column, 0, rows / 2).high) < 0x1p53)
+  for (int j = 0; j < dims; ++j) {
+    if (!is_wide(values[j]) || rows == 0 || sets == 0 ||
+        std::abs(read(j, 0, rows / 2).high) < 0x1p53)
       continue;
     std::vector<double> sample;
     for (Index i = 0; i < kSample; ++i) {
-      const Index set = sets() / kSample * i;
+      const Index set = sets / kSample * i;
       const Index row = rows < 1000 ? (rows - 1) * i / (kSample - 1) : rows / kSample * i;
-      if (row_state(*this, set, row) == RowState::used)
-        sample.push_back(read(column, set, row).high);
+      if (row_state(*this, set, row) == RowState::used) sample.push_back(read(j, set, row).high);
     }
     std::ranges::sort(sample);
     const double middle = sample.empty() ? 0 : std::abs(sample[sample.size() / 2]);
-    if (middle >= 0x1p53 && middle <= 0x1p64) column.origin = sample[sample.size() / 2];
+    if (middle >= 0x1p53 && middle <= 0x1p64) origins[j] = sample[sample.size() / 2];
   }
-}
-
-void Source::take_origins(const Source& other) {
-  for (int j = 0; j < coordinates(); ++j) values[j].origin = other.values[j].origin;
 }
 
 void refuse_index(const Source& source, const std::string& index) {
@@ -93,6 +148,13 @@ void refuse_bad_rows(const Source& source, const Rows& rows) {
                                   "; pass nan_policy=\"omit\" to leave such rows out");
     }
   }
+}
+
+void refuse_vast_cloud(Index rows) {
+  if (rows <= kMostHeldPoints) return;
+  throw std::invalid_argument("a robust fit or a search for neighbours takes at most " +
+                              std::to_string(kMostHeldPoints) + " points; got " +
+                              std::to_string(rows) + ": fit them in tiles");
 }
 
 std::string describe_row(const Source& source, Index set, Index row) {

@@ -5,50 +5,60 @@
 #include <span>
 #include <string>
 
-#include "input/column.hpp"
+#include "fitline/points.hpp"
+#include "input/decoders.hpp"
 
 namespace fitline {
 
-enum class NanPolicy : std::uint8_t { raise, omit, propagate };
+// Where a column's part of one set of a stack starts. `set` counts the stack in C order.
+inline const std::byte* start_of_set(const Column& column, std::span<const Index> stack,
+                                     Index set) {
+  if (set == 0) return column.data;
+  Index offset = 0;
+  for (std::size_t axis = stack.size() - 1; axis > 0; --axis) {
+    offset += set % stack[axis] * column.stack_strides[axis];
+    set /= stack[axis];
+  }
+  return column.data + offset + set * column.stack_strides[0];
+}
 
-// Columns of equal length, repeated over the axes of a stack. `set` counts the stack in C order.
+// The number of sets. Throws for a shape that is negative, or whose rows could not be counted.
+Index count_sets(std::span<const Index> stack, Index rows);
+
+// The points of a call, checked, and after their coordinates any other columns that a solver reads.
 struct Source {
-  static constexpr int kMaxWidth = 6;
+  static constexpr int kMaxWidth = 9;  // three coordinates and their covariance
+
+  explicit Source(const Points& points);
+  // A row for each of `fits` fits, which must be finite.
+  Source(const PerFit& given, const char* name, int wanted_dims, Index fits);
+
+  void add(const Column& column, const char* name);
 
   std::array<Column, kMaxWidth> values;
-  int width = 0;  // how many of `values` are in use
+  std::array<const char*, kMaxWidth> names;    // for messages
+  std::array<double, kMaxWidth> origins = {};  // taken from each value as it is read
+  int dims = 0;                                // how many of `values` are coordinates
+  int width = 0;                               // how many are in use
   Column weights;
-  std::span<const Column> masks;  // a row is left out where any of these is true
+  std::span<const Column> masks;
   Index rows = 0;
-  std::span<const Index> stack;  // its shape; empty for one set
+  std::span<const Index> stack;
+  Index sets = 1;
   NanPolicy nan_policy = NanPolicy::raise;
-  std::span<const char* const> names;  // of the values, for messages
-
-  [[nodiscard]] Index sets() const {
-    Index product = 1;
-    for (const Index length : stack) product *= length;
-    return product;
-  }
 
   [[nodiscard]] const std::byte* start(const Column& column, Index set) const {
-    if (set == 0) return column.data;
-    Index offset = 0;
-    for (std::size_t axis = stack.size() - 1; axis > 0; --axis) {
-      offset += set % stack[axis] * column.stack_strides[axis];
-      set /= stack[axis];
-    }
-    return column.data + offset + set * column.stack_strides[0];
+    return start_of_set(column, stack, set);
   }
 
   [[nodiscard]] bool weighted() const { return weights || !masks.empty(); }
-  [[nodiscard]] int coordinates() const { return width == 3 ? 3 : 2; }
 
-  // Gives each column of huge integers, such as epoch nanoseconds, an origin among its values.
+  // Gives each coordinate of huge integers, such as epoch nanoseconds, an origin among its values.
   // Less that, they fit in one double, and a centre keeps its fractions. Solvers add it back.
   void choose_origins();
-  void take_origins(const Source& other);
 
-  [[nodiscard]] Split read(const Column& column, Index set, Index row) const;
+  // Value j of a row, less its origin.
+  [[nodiscard]] Split read(int j, Index set, Index row) const;
 };
 
 // Rows first, first + 1, ... of a set or, given `index`, the rows that it lists at those places.
@@ -68,8 +78,7 @@ struct Rows {
 [[noreturn]] void refuse_index(const Source& source, const std::string& index);
 
 template <class T>
-[[gnu::always_inline]] inline void list_rows_as(const Source& source, const Rows& rows,
-                                                Index* numbers) {
+FITLINE_INLINE void list_rows_as(const Source& source, const Rows& rows, Index* numbers) {
   const std::byte* start = rows.index->data + rows.index_offset + rows.first * rows.index->stride;
   const Index count = rows.count;
   std::uint64_t highest = 0;  // a negative index is the highest of all
@@ -86,8 +95,7 @@ template <class T>
 }
 
 // Writes the row numbers of indexed `rows`. Throws if one of them is not a row of `source`.
-[[gnu::always_inline]] inline void list_rows(const Source& source, const Rows& rows,
-                                             Index* numbers) {
+FITLINE_INLINE void list_rows(const Source& source, const Rows& rows, Index* numbers) {
   switch (rows.index->type) {
     case Type::u32:
       return list_rows_as<std::uint32_t>(source, rows, numbers);
@@ -107,6 +115,9 @@ RowState row_state(const Source& source, Index set, Index row);
 
 // Throws for the first of `rows` with a negative weight, or with a NaN that the policy refuses.
 void refuse_bad_rows(const Source& source, const Rows& rows);
+
+// Throws for a set that a Cloud cannot number with 32 bits.
+void refuse_vast_cloud(Index rows);
 
 // "row 7", or "row 7 of set (2, 0)".
 std::string describe_row(const Source& source, Index set, Index row);

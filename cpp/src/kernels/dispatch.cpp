@@ -66,8 +66,10 @@ const Kernels& kernels() {
   return chosen;
 }
 
-std::vector<std::string> supported_instruction_sets() {
-  std::vector<std::string> names;
+std::string_view instruction_set() { return kernels().name; }
+
+std::vector<std::string_view> supported_instruction_sets() {
+  std::vector<std::string_view> names;
   for (const auto& [candidate, supported] : candidates()) {
     if (supported) names.emplace_back(candidate->name);
   }

@@ -5,14 +5,14 @@
 
 namespace fitline::FITLINE_ISA {
 
-void fit_lines(const Job& job);
-void regress(const Job& job, const RegressionOptions& options);
-void york(const Job& job, double ticks);
-void fit_robust(const Job& job, const RobustOptions& options, double* weights);
-void ransac(const Job& job, const RansacOptions& options, bool* inliers);
-void accumulate(const Source& source, Team& team, double* state);
-void merge_states(int dims, const double* a, const double* b, double* state);
-void evaluate(const Evaluation& evaluation, Team& team);
-void eigh(const Source& matrices, Team& team, double* values, double* vectors);
+void fit_lines(const Call& call);
+void fit_robust_lines(const Call& call, const RobustOptions& options, double* weights);
+void fit_ransac_lines(const Call& call, const RansacOptions& options, bool* inliers);
+void fit_regressions(const Call& call);
+void compute_figure(Figure figure, const RecordsView& fits, const FigureArguments& arguments,
+                    int size, Team& team, double* out);
+void answer_query(Query query, const RecordsView& fits, const Source& points,
+                  const QueryOptions& options, Team& team, double* out);
+void decompose_all(const Source& matrices, int dims, Team& team, double* values, double* vectors);
 
 }  // namespace fitline::FITLINE_ISA

@@ -1,18 +1,52 @@
-#include "solvers/line.hpp"
-
+// The fits that give a Line.
 #include "kernels/entry_points.hpp"
+#include "kernels/solving.hpp"
+#include "solvers/robust/robust.hpp"
 
 namespace fitline::FITLINE_ISA {
+namespace {
 
-template class FormulaSolver<2, LineFormula<2>>;
-template class FormulaSolver<3, LineFormula<3>>;
+// The part of a result for each row that belongs to this set of the stack.
+template <class T, int D>
+T* rows_of(const Set<D>& set, T* all) {
+  return all != nullptr ? all + set.rows.set * set.source.rows : nullptr;
+}
 
-void fit_lines(const Job& job) {
-  if (job.source.width == 2) {
-    solve_selection<2>(job, LineSolver<2>(job, {}));
-  } else {
-    solve_selection<3>(job, LineSolver<3>(job, {}));
-  }
+template <int D>
+void fit_robust_lines(const Call& call, const RobustOptions& options, double* weights) {
+  const RobustColumns columns(line_end(call.records.form()));
+  solve_from_rows<D>(call, 200, [&](const Set<D>& set) {
+    const MEstimate<D> estimate = solve_m_estimate(options, set, rows_of(set, weights));
+    std::array<double, kMostColumns> record = {};
+    std::ranges::copy(estimate.line, record.begin());
+    record[columns.scale] = estimate.scale;
+    record[columns.direction_error] = estimate.direction_error;
+    return record;
+  });
+}
+
+template <int D>
+void fit_ransac_lines(const Call& call, const RansacOptions& options, bool* inliers) {
+  solve_from_rows<D>(call, 100, [&](const Set<D>& set) {
+    return solve_ransac(options, set, rows_of(set, inliers));
+  });
+}
+
+}  // namespace
+
+void fit_lines(const Call& call) {
+  call.job.source.dims == 2 ? solve_from_moments<2>(call, LineFormula<2>())
+                            : solve_from_moments<3>(call, LineFormula<3>());
+}
+
+void fit_robust_lines(const Call& call, const RobustOptions& options, double* weights) {
+  call.job.source.dims == 2 ? fit_robust_lines<2>(call, options, weights)
+                            : fit_robust_lines<3>(call, options, weights);
+}
+
+void fit_ransac_lines(const Call& call, const RansacOptions& options, bool* inliers) {
+  call.job.source.dims == 2 ? fit_ransac_lines<2>(call, options, inliers)
+                            : fit_ransac_lines<3>(call, options, inliers);
 }
 
 }  // namespace fitline::FITLINE_ISA

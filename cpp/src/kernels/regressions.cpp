@@ -1,18 +1,21 @@
-#include "solvers/regression.hpp"
-
+// The fits that give a Regression. The form of the records says which.
 #include "kernels/entry_points.hpp"
+#include "kernels/solving.hpp"
+#include "solvers/york/york.hpp"
 
 namespace fitline::FITLINE_ISA {
 
-template class FormulaSolver<2, RegressionFormula>;
-
-void regress(const Job& job, const RegressionOptions& options) {
-  if (options.jackknife) {
-    for_each_set(job.selection, job.team, 20,
-                 [&](Index fit, const Rows& rows) { jackknife(job, options, fit, rows); });
+void fit_regressions(const Call& call) {
+  const Form& form = call.records.form();
+  const Assumptions assumed(form.model);
+  if (form.kind == Kind::york) {
+    solve_from_rows<2>(call, 150,
+                       [&](const Set<2>& set) { return solve_york(form.model.scale, set); });
+  } else if (form.model.errors == Errors::jackknife) {
+    solve_from_rows<2>(call, 20,
+                       [&](const Set<2>& set) { return solve_with_jackknife(assumed, set); });
   } else {
-    solve_selection<2>(
-        job, RegressionSolver(job, {{}, options, job.table.columns == RegressionColumns::kBrief}));
+    solve_from_moments<2>(call, RegressionFormula{{}, assumed, form.brief});
   }
 }
 

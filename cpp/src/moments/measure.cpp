@@ -1,7 +1,7 @@
 #include "moments/measure.hpp"
 
-#include "platform/fold.hpp"
 #include "moments/screened.hpp"
+#include "platform/fold.hpp"
 
 namespace fitline::FITLINE_ISA {
 namespace {
@@ -46,18 +46,18 @@ FITLINE_INLINE bool try_reader(const Reader& reader, Index count, Moments<double
 
 // Points in C order are widened as one long column, which the compiler can vectorise.
 template <int D>
-[[gnu::noinline]] bool try_packed_copy(const Source& source, const Rows& rows,
-                                       Moments<double, D>& m) {
-  PlaneOf<D * kUnscreenedRows> copy;
-  Plane low;
+FITLINE_NOINLINE bool try_packed_copy(const Source& source, const Rows& rows,
+                                      Moments<double, D>& m) {
+  const auto copy = make_scratch<PlaneOf<D * kUnscreenedRows>>();
+  const auto low = make_scratch<Plane>();
   Column values = source.values[0];
   values.stride /= D;
   const Rows all{rows.set, rows.first * D, rows.count * D};
   for (Index done = 0; done < all.count; done += kBlockRows) {
-    if (Gather(source, all.part(done, kBlockRows)).column(values, copy.data() + done, low))
-      return false;
+    const Gather gather(source, all.part(done, kBlockRows));
+    if (gather.column(values, source.origins[0], copy->data() + done, *low)) return false;
   }
-  return try_reader(Interleaved<double, D>{copy.data()}, rows.count, m);
+  return try_reader(Interleaved<double, D>{copy->data()}, rows.count, m);
 }
 
 template <int D>
@@ -66,7 +66,7 @@ bool is_packed(const Source& source, const Rows& rows) {
   for (int j = 1; j < D; ++j) {
     const Column& column = source.values[j];
     const bool alike = column.type == first.type && column.swapped == first.swapped &&
-                       column.stride == first.stride && column.origin == first.origin;
+                       column.stride == first.stride && source.origins[j] == source.origins[0];
     if (!alike ||
         (source.start(column, rows.set) - source.start(first, rows.set)) * D != j * first.stride)
       return false;
@@ -75,15 +75,16 @@ bool is_packed(const Source& source, const Rows& rows) {
 }
 
 template <int D>
-[[gnu::noinline]] bool try_copy(const Source& source, const Rows& rows, Moments<double, D>& m) {
-  std::array<PlaneOf<kUnscreenedRows>, D> copy;
-  Plane low;
+FITLINE_NOINLINE bool try_copy(const Source& source, const Rows& rows, Moments<double, D>& m) {
+  const auto copy = make_scratch<std::array<PlaneOf<kUnscreenedRows>, D>>();
+  const auto low = make_scratch<Plane>();
   Planes<double, D> reader;
-  for (int j = 0; j < D; ++j) reader.plane[j] = copy[j].data();
+  for (int j = 0; j < D; ++j) reader.plane[j] = (*copy)[j].data();
   for (Index done = 0; done < rows.count; done += kBlockRows) {
     const Gather gather(source, rows.part(done, kBlockRows));
     for (int j = 0; j < D; ++j) {
-      if (gather.column(source.values[j], copy[j].data() + done, low)) return false;
+      if (gather.column(source.values[j], source.origins[j], (*copy)[j].data() + done, *low))
+        return false;
     }
   }
   return try_reader(reader, rows.count, m);
@@ -99,8 +100,9 @@ FITLINE_INLINE bool try_unscreened(const Source& source, const Rows& rows, Momen
 }
 
 template <int D>
-[[gnu::noinline]] Moments<double, D> screen_and_measure(const Source& source, const Rows& rows) {
-  Block<D> block;
+FITLINE_NOINLINE Moments<double, D> screen_and_measure(const Source& source, const Rows& rows) {
+  const auto scratch = make_scratch<Block<D>>();
+  Block<D>& block = *scratch;
   Moments<double, D> m = measure_screened<D>(block, block.load(source, rows.part(0, kBlockRows)));
   for (Index done = kBlockRows; done < rows.count; done += kBlockRows) {
     merge(m, measure_screened<D>(block, block.load(source, rows.part(done, kBlockRows))));
@@ -109,8 +111,8 @@ template <int D>
 }
 
 template <int D>
-[[gnu::noinline]] Moments<double, D> measure_chunk(const Source& source, const Rows& rows,
-                                                   Team& team) {
+FITLINE_NOINLINE Moments<double, D> measure_chunk(const Source& source, const Rows& rows,
+                                                  Team& team) {
   Cascade<D> cascade;
   bool gappy = false;  // after a block with gaps, expect another
   for (Index done = 0; done < rows.count; done += kUnscreenedRows) {
@@ -146,7 +148,8 @@ template <int D>
 Moments<Pack, D> measure_lanes(const Source& source, std::span<const Rows> sets) {
   Index longest = 0;
   for (const Rows& rows : sets) longest = std::max(longest, rows.count);
-  Block<D> block;
+  const auto scratch = make_scratch<Block<D>>();
+  Block<D>& block = *scratch;
   block.fill(source, sets, longest);
   if (!source.weighted() && !block.any_wide() && longest > 0) {
     const LanePoints<D> points{block.reader(), each_lane(sets, &Rows::count), block.size};

@@ -3,8 +3,8 @@
 
 #include <span>
 
-#include "moments/moments.hpp"
 #include "input/source.hpp"
+#include "moments/moments.hpp"
 #include "platform/team.hpp"
 
 namespace fitline::FITLINE_ISA {

@@ -1,23 +1,17 @@
 // A Scatter with a unit for each axis, so that coordinates from 1e-300 to 1e300 can be squared.
 #pragma once
 
+#include "input/units.hpp"
 #include "moments/scatter.hpp"
 
 namespace fitline::FITLINE_ISA {
 
-// Values of this size are used as they are. Others get a power of two as their unit.
-inline constexpr double kLeastPlain = 0x1p-100;
-inline constexpr double kMostPlain = 0x1p100;
-
-template <class V>
-FITLINE_INLINE Mask<V> is_plain(V magnitude) {
-  return magnitude == V(0) || (magnitude >= V(kLeastPlain) && magnitude <= V(kMostPlain));
-}
-
-template <class V>
-FITLINE_INLINE V unit_for(V magnitude) {
-  return select(is_plain(magnitude), V(1), binade(magnitude));
-}
+// The point high + low.
+template <class V, int D>
+struct SplitPoint {
+  Vec<V, D> high;
+  Vec<V, D> low;
+};
 
 template <class V, int D>
 struct Moments : Scatter<V, D> {
@@ -88,7 +82,7 @@ Moments<V, D> in_units(const Moments<V, D>& m, const Vec<V, D>& unit, V weight_u
 }
 
 template <class V, int D>
-[[gnu::noinline]] void convert_to_common_units(Moments<V, D>& a, Moments<V, D>& b) {
+FITLINE_NOINLINE void convert_to_common_units(Moments<V, D>& a, Moments<V, D>& b) {
   Vec<V, D> unit = filled<D>(V(0));
   V weight_unit(0x1p-1022);
   for (const Moments<V, D>* m : {&a, &b}) {
@@ -122,8 +116,7 @@ void merge(Moments<V, D>& m, Moments<V, D> other) {
 
 // The moments about the point high + low in place of the centroid (the parallel axis theorem).
 template <class V, int D>
-[[gnu::noinline]] Moments<V, D> about(Moments<V, D> m, const Vec<V, D>& high,
-                                      const Vec<V, D>& low) {
+FITLINE_NOINLINE Moments<V, D> about(Moments<V, D> m, const Vec<V, D>& high, const Vec<V, D>& low) {
   Moments<V, D> point = Moments<V, D>::of_point(high, low, V(1));
   point.weight_unit = m.weight_unit;
   share_units(m, point);

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "input/block.hpp"
-#include "moments/sheared_sums.hpp"
 #include "moments/moments.hpp"
+#include "moments/sheared_sums.hpp"
 
 namespace fitline::FITLINE_ISA {
 

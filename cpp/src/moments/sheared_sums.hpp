@@ -249,7 +249,7 @@ Scatter<double, D> settle(const Points points, Scatter<double, D> s) {
   for (int round = 0; round < kMostRounds; ++round) {
     const Index first = sampling ? spacing / 2 * kLanes : 0;
     const Index step = sampling ? spacing * kLanes : kLanes;
-    const auto sum = [&]() __attribute__((always_inline)) {
+    const auto sum = [&]() FITLINE_INLINE_LAMBDA {
       if constexpr (!Points::kWeighted) {
         if (round < 2) {
           s.centre_low = {};

@@ -6,12 +6,7 @@
 #include <utility>
 #include <xsimd/xsimd.hpp>
 
-#include "input/column.hpp"
-
-#define FITLINE_INLINE [[gnu::always_inline]] inline
-
-// A loop over coordinates. Unless it is unrolled early, GCC keeps its arrays in memory.
-#define UNROLLED_FOR _Pragma("GCC unroll 16") for
+#include "platform/numbers.hpp"
 
 namespace fitline::FITLINE_ISA {
 
@@ -36,6 +31,7 @@ FITLINE_INLINE double min(double a, double b) { return a < b ? a : b; }
 FITLINE_INLINE double max(double a, double b) { return a > b ? a : b; }
 using std::abs;
 using std::copysign;
+using std::floor;
 using std::sqrt;
 
 // a * b + c and c - a * b, fused where the instruction set can.
@@ -49,6 +45,9 @@ FITLINE_INLINE double mul_add(double a, double b, double c) {
 #endif
 }
 FITLINE_INLINE double mul_sub(double a, double b, double c) { return mul_add(-a, b, c); }
+
+// One fit takes the packs' arctangent too, so that it has the same bits alone as among others.
+FITLINE_INLINE double atan2(double y, double x) { return xsimd::atan2(Pack(y), Pack(x)).get(0); }
 
 FITLINE_INLINE std::uint64_t to_bits(double x) { return std::bit_cast<std::uint64_t>(x); }
 FITLINE_INLINE double from_bits(std::uint64_t x) { return std::bit_cast<double>(x); }
@@ -89,10 +88,26 @@ FITLINE_INLINE void prefetch_ahead(const void* address, std::uintptr_t bytes = 4
       reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(address) + bytes));
 }
 
+template <class T>
+FITLINE_INLINE Pack load_pack(const T* values) {
+  if constexpr (std::is_same_v<T, double>) {
+    return Pack::load_unaligned(values);
+  } else {
+    // xsimd widens through memory, and GCC half a register at a time.
+#if defined(__AVX512F__)
+    return _mm512_cvtps_pd(_mm256_loadu_ps(values));
+#elif defined(__AVX__)
+    return _mm256_cvtps_pd(_mm_loadu_ps(values));
+#else
+    return {values[0], values[1]};
+#endif
+  }
+}
+
 // The pack whose lane i is value(i).
 template <class Value>
 FITLINE_INLINE Pack from_lanes(const Value& value) {
-  return [&]<int... Lane>(std::integer_sequence<int, Lane...>) __attribute__((always_inline)) {
+  return [&]<int... Lane>(std::integer_sequence<int, Lane...>) FITLINE_INLINE_LAMBDA {
     return Pack(static_cast<double>(value(Lane))...);
   }(std::make_integer_sequence<int, kLanes>());
 }
@@ -129,7 +144,7 @@ FITLINE_INLINE Pack shuffle(Pack a, Pack b) {
 // Transposes a square of doubles, by swapping the off-diagonal blocks of each size.
 template <int Size = 1>
 FITLINE_INLINE void transpose(Vec<Pack, kLanes>& rows) {
-  [&]<int... I>(std::integer_sequence<int, I...>) __attribute__((always_inline)) {
+  [&]<int... I>(std::integer_sequence<int, I...>) FITLINE_INLINE_LAMBDA {
     UNROLLED_FOR (int row = 0; row < kLanes; ++row) {
       if ((row & Size) != 0) continue;
       const Pack a = rows[row];
@@ -168,6 +183,11 @@ FITLINE_INLINE Vec<V, 3> cross(const Vec<V, 3>& a, const Vec<V, 3>& b) {
   return {a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]};
 }
 
+template <class V>
+FITLINE_INLINE Vec<V, 1> cross(const Vec<V, 2>& a, const Vec<V, 2>& b) {
+  return {a[0] * b[1] - a[1] * b[0]};
+}
+
 template <class V, std::size_t N>
 FITLINE_INLINE V largest_magnitude(const std::array<V, N>& values) {
   V largest = abs(values[0]);
@@ -186,6 +206,18 @@ FITLINE_INLINE V normalise(std::array<V, N>& values) {
   const V factor = invert_binade(unit);
   UNROLLED_FOR (std::size_t j = 0; j < N; ++j) values[j] *= factor;
   return unit;
+}
+
+// At any scale.
+template <class V, std::size_t N>
+FITLINE_INLINE V length_of(std::array<V, N> v) {
+  const V unit = normalise(v);
+  return sqrt(dot(v, v)) * unit;
+}
+
+template <class V>
+FITLINE_INLINE V hypotenuse(V a, V b) {
+  return length_of(Vec<V, 2>{a, b});
 }
 
 // Where entry (j, k) of a lower triangle is stored, with and without the diagonal.

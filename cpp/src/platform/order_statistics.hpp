@@ -1,7 +1,7 @@
 // Order statistics on arrays that have kLanes spare doubles after their end.
 #pragma once
 
-#include "input/readers.hpp"
+#include "platform/lanes.hpp"
 
 namespace fitline::FITLINE_ISA {
 

@@ -35,15 +35,27 @@ int available_workers() {
   return cap > 0 && cap < cpus ? static_cast<int>(cap) : cpus;
 }
 
+void Team::start_long_call(const Execution& execution) {
+  workers_ = std::max(execution.workers, 0);
+  observer_ = execution.observer;
+  caller_ = std::this_thread::get_id();
+  if (observer_ != nullptr) observer_->on_long_call();
+}
+
+int Team::workers() {
+  if (workers_ == 0) workers_ = available_workers();
+  return workers_;
+}
+
 void Team::checkpoint() {
   if (stopping_.load(std::memory_order_relaxed)) throw Stopped();
-  if (poll_ == nullptr || std::this_thread::get_id() != caller_) return;
+  if (observer_ == nullptr || std::this_thread::get_id() != caller_) return;
   const auto now = std::chrono::steady_clock::now();
   if (now < next_poll_) return;
   const bool first = next_poll_ == decltype(next_poll_)();
   next_poll_ = now + kPollInterval;
   try {
-    if (!first) poll_();
+    if (!first) observer_->poll();
   } catch (...) {
     interruption_ = std::current_exception();
     stopping_ = true;
@@ -54,9 +66,8 @@ void Team::checkpoint() {
 void Team::share(Index tasks, double work, const std::function<void(Index)>& task) {
   // work / t + t * kThreadCost is least at t = sqrt(work / kThreadCost).
   const double useful = std::min(std::sqrt(work / kThreadCost), static_cast<double>(tasks));
-  const int threads = static_cast<int>(std::min<double>(workers_, useful));
-  if (threads > 1 && !busy_) {
-    share_among(threads, tasks, task);
+  if (useful >= 2 && !busy_ && workers() > 1) {
+    share_among(static_cast<int>(std::min<double>(workers(), useful)), tasks, task);
     return;
   }
   for (Index i = 0; i < tasks; ++i) {

@@ -6,20 +6,17 @@
 #include <functional>
 #include <thread>
 
-#include "input/column.hpp"
+#include "fitline/execution.hpp"
+#include "platform/numbers.hpp"
 
 namespace fitline {
 
-// The CPUs that this process may use: its affinity, capped by OMP_NUM_THREADS.
-int available_workers();
-
 class Team {
  public:
-  // `poll` runs now and then on the calling thread, and stops the call by throwing.
-  explicit Team(int workers = 1, void (*poll)() = nullptr)
-      : workers_(workers),
-        poll_(poll),
-        caller_(poll != nullptr ? std::this_thread::get_id() : std::thread::id()) {}
+  // `work` is a rough cost of the whole call, in summed points.
+  Team(const Execution& execution, double work) {
+    if (work > kMostQuickWork) start_long_call(execution);
+  }
 
   // Runs task(0) ... task(tasks - 1). `work` is the whole job's cost in summed points, and sets
   // how many threads pay off. Inside a task, `run` stays on its thread. If tasks throw, the
@@ -33,17 +30,21 @@ class Team {
     }
   }
 
-  [[nodiscard]] int workers() const { return workers_; }
+  // Not for use inside a task.
+  [[nodiscard]] int workers();
 
   // Long tasks call this every few milliseconds at most. Throws once the call is to stop.
   void checkpoint();
 
  private:
+  static constexpr double kMostQuickWork = 8192;
+
+  void start_long_call(const Execution& execution);
   void share(Index tasks, double work, const std::function<void(Index)>& task);
   void share_among(int threads, Index tasks, const std::function<void(Index)>& task);
 
-  int workers_;
-  void (*poll_)();
+  int workers_ = 1;  // 0 for all, until their number is needed
+  Observer* observer_ = nullptr;
   std::thread::id caller_;
   std::chrono::steady_clock::time_point next_poll_;
   std::exception_ptr interruption_;

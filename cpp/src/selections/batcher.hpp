@@ -1,8 +1,9 @@
-// Collects fits until they fill the lanes, then measures and solves them side by side.
+// Collects fits until they fill the lanes, then measures them and hands them over side by side.
 #pragma once
 
 #include "moments/measure.hpp"
-#include "solvers/solver.hpp"
+#include "selections/plan.hpp"
+#include "selections/sink.hpp"
 
 namespace fitline::FITLINE_ISA {
 
@@ -12,7 +13,7 @@ class Batcher {
   // A longer set is summed faster along its rows than beside others.
   static constexpr Index kLongestInLane = 64;
 
-  Batcher(const Job& job, const Solver<D>& solver) : job_(job), solver_(solver) {}
+  Batcher(const Job& job, const Sink<D>& sink) : job_(job), sink_(sink) {}
 
   // The lane that the next short set will wait in. Its index must last until the lane is reused.
   [[nodiscard]] int next_lane() const { return waiting_.count; }
@@ -23,32 +24,32 @@ class Batcher {
       return;
     }
     rows_[waiting_.count] = {rows.set, rows.first, rows.count, rows.index, rows.index_offset};
-    if (waiting_.add(fit)) solve_waiting();
+    if (waiting_.add(fit)) hand_over_waiting();
   }
 
   void add(Index fit, const Moments<double, D>& moments) {
     moments_[measured_.count] = moments;
-    if (measured_.add(fit)) solve_measured();
+    if (measured_.add(fit)) hand_over_measured();
   }
 
   void finish() {
-    if (waiting_.count > 0) solve_waiting();
-    if (measured_.count > 0) solve_measured();
+    if (waiting_.count > 0) hand_over_waiting();
+    if (measured_.count > 0) hand_over_measured();
   }
 
  private:
-  void solve_waiting() {
-    solver_.solve(measure_lanes<D>(job_.source, std::span(rows_.data(), waiting_.count)), waiting_);
+  void hand_over_waiting() {
+    sink_.take(measure_lanes<D>(job_.source, std::span(rows_.data(), waiting_.count)), waiting_);
     waiting_.count = 0;
   }
 
-  void solve_measured() {
-    solver_.solve(side_by_side(moments_.data(), measured_.count), measured_);
+  void hand_over_measured() {
+    sink_.take(side_by_side(moments_.data(), measured_.count), measured_);
     measured_.count = 0;
   }
 
   const Job& job_;
-  const Solver<D>& solver_;
+  const Sink<D>& sink_;
   Places waiting_;
   Places measured_;
   std::array<Rows, kLanes> rows_;

@@ -55,12 +55,13 @@ class KdTree {
   [[nodiscard]] const Cloud<D>& cloud() const { return cloud_; }
   [[nodiscard]] Node& node(std::uint32_t id) const { return nodes_[id]; }
 
-  // The topmost nodes of at most `points` points, in the order of their points.
-  [[nodiscard]] std::vector<std::uint32_t> cut(std::uint32_t points) const;
+  // The topmost nodes under `root` of at most `points` points, in the order of their points.
+  [[nodiscard]] std::vector<std::uint32_t> cut(std::uint32_t points, std::uint32_t root = 0) const;
 
  private:
-  bool split(std::uint32_t id);
-  void build(std::uint32_t id);
+  FITLINE_NOINLINE bool split(std::uint32_t id, int depth);
+  void build(std::uint32_t id, int depth);
+  [[nodiscard]] double median(const Node& node, int axis) const;
   std::uint32_t partition(const Node& node, int axis, double pivot);
 
   Cloud<D> cloud_;

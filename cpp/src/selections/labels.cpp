@@ -1,10 +1,12 @@
-#include "selections/labels.hpp"
+#include "fitline/labels.hpp"
 
 #include <list>
 #include <stdexcept>
 #include <utility>
 
+#include "input/source.hpp"
 #include "platform/fold.hpp"
+#include "platform/memory.hpp"
 
 namespace fitline {
 namespace {
@@ -64,8 +66,7 @@ std::pair<std::uint64_t, std::uint64_t> range_of(const Column& labels, Index row
   return range;
 }
 
-}  // namespace
-
+// The runs of equal labels, if the labels never fall.
 std::optional<Groups> find_runs(const Column& labels, Index rows, Team& team) {
   std::atomic<bool> falls = false;
   std::list<Groups> parts;
@@ -109,7 +110,7 @@ std::optional<Groups> find_runs(const Column& labels, Index rows, Team& team) {
   if (falls) return std::nullopt;
   std::size_t size = 0;
   for (const Groups& part : parts) size += part.keys.size();
-  Groups groups;
+  Groups groups = {};
   groups.keys.reserve(size);
   groups.offsets.reserve(size + 1);
   for (const Groups& part : parts) {
@@ -120,8 +121,9 @@ std::optional<Groups> find_runs(const Column& labels, Index rows, Team& team) {
   return groups;
 }
 
+// A counting sort. None if the labels are too sparse for that.
 template <class Row>
-std::optional<Groups> sort_rows(const Column& labels, Index rows, Team& team, Row* order) {
+std::optional<Groups> sort_rows(const Column& labels, Index rows, Team& team) {
   const auto range = range_of(labels, rows, team);
   if (range.second > 2 * static_cast<std::uint64_t>(rows) + 256) return std::nullopt;
   const auto span = static_cast<Index>(range.second + 1);
@@ -150,7 +152,8 @@ std::optional<Groups> sort_rows(const Column& labels, Index rows, Team& team, Ro
   };
 
   for_each_row([](Row& count, Index) { ++count; });
-  Groups groups{{}, {0}};
+  auto* order = static_cast<Row*>(allocate_large(rows, sizeof(Row)));
+  Groups groups{{}, {0}, Column::of(order), {order, std::free}};
   for (Index slot = 0; slot < span; ++slot) {
     Index next = groups.offsets.back();
     for (auto& cursor : cursors) next += std::exchange(cursor[slot], static_cast<Row>(next));
@@ -165,11 +168,21 @@ std::optional<Groups> sort_rows(const Column& labels, Index rows, Team& team, Ro
   return groups;
 }
 
-template std::optional<Groups> sort_rows(const Column&, Index, Team&, std::uint32_t*);
-template std::optional<Groups> sort_rows(const Column&, Index, Team&, Index*);
+}  // namespace
 
-std::vector<Index> number_items(const std::byte* items, Index stride, Index size, Index rows,
-                                Team& team, Index* codes) {
+std::optional<Groups> group(const Column& labels, Index rows, const Execution& execution) {
+  if (rows < 0 || (rows > 0 && !labels)) throw std::invalid_argument("labels has no data");
+  Team team(execution, 4.0 * static_cast<double>(rows));
+  if (auto runs = find_runs(labels, rows, team)) return runs;
+  return rows <= std::numeric_limits<std::uint32_t>::max()
+             ? sort_rows<std::uint32_t>(labels, rows, team)
+             : sort_rows<Index>(labels, rows, team);
+}
+
+std::vector<Index> number_items(const std::byte* items, Index stride, Index size,
+                                std::span<Index> codes, const Execution& execution) {
+  const Index rows = std::ssize(codes);
+  Team team(execution, 20.0 * static_cast<double>(rows));
   struct Slot {
     std::uint64_t hash = 0;
     Index code = -1;

@@ -2,24 +2,20 @@
 // the source, as any other set's do.
 #include <optional>
 
-#include "selections/batcher.hpp"
 #include "input/gather.hpp"
+#include "selections/batcher.hpp"
 #include "selections/routes.hpp"
 #include "selections/search.hpp"
 
 namespace fitline::FITLINE_ISA {
 namespace {
 
-Column index_over(const std::uint32_t* rows) {
-  return {reinterpret_cast<const std::byte*>(rows), sizeof(*rows), nullptr, Type::u32};
-}
-
 // Hands neighbourhoods to a Batcher, and holds the rows of those that wait in its lanes.
 template <int D>
 class Feeder {
  public:
-  Feeder(const Job& job, const Solver<D>& solver, const Cloud<D>& cloud)
-      : batcher(job, solver), cloud_(cloud) {}
+  Feeder(const Job& job, const Sink<D>& sink, const Cloud<D>& cloud)
+      : batcher(job, sink), cloud_(cloud) {}
 
   Rows rows_at(std::span<const double> positions) {
     const Index count = std::ssize(positions);
@@ -29,7 +25,7 @@ class Feeder {
     std::uint32_t* rows = rows_.data() + first;
     for (Index i = 0; i < count; ++i)
       rows[i] = cloud_.place[static_cast<std::int32_t>(positions[i])];
-    index_.data = index_over(rows_.data()).data;
+    index_ = Column::of(rows_.data());
     return {0, first, count, &index_};
   }
 
@@ -39,7 +35,7 @@ class Feeder {
   const Cloud<D>& cloud_;
   static constexpr Index kLane = Batcher<D>::kLongestInLane;
   std::vector<std::uint32_t> rows_;  // a stretch for each lane, and then a long list
-  Column index_ = index_over(nullptr);
+  Column index_;
 };
 
 // The moments of the tree's larger nodes. A ball that takes in such a node whole merges these,
@@ -80,7 +76,7 @@ class Summaries {
       m = summarise(node.children);
       merge(m, summarise(node.children + 1));
     } else {
-      const Column index = index_over(tree_.cloud().place);
+      const Column index = Column::of(tree_.cloud().place);
       m = measure<D>(job_.source, {0, node.first, node.count, &index}, job_.team);
     }
     if (node.summary != 0) moments_[node.summary] = m;
@@ -95,13 +91,13 @@ class Summaries {
 template <int D>
 class NearestFitter {
  public:
-  NearestFitter(const Job& job, const Solver<D>& solver, const KdTree<D>& tree)
-      : feeder(job, solver, tree.cloud()), job_(job), search_(tree, job.selection.length) {}
+  NearestFitter(const Job& job, const Sink<D>& sink, const KdTree<D>& tree)
+      : feeder(job, sink, tree.cloud()), job_(job), search_(tree, job.plan.length) {}
 
   void start(const Box<double, D>& queries) { search_.start(queries); }
 
   void add(Index fit, const Vec<double, D>& query) {
-    if (job_.selection.length > kBlockRows) job_.team.checkpoint();
+    if (job_.plan.length > kBlockRows) job_.team.checkpoint();
     feeder.batcher.add(fit, feeder.rows_at(search_.find(query)));
   }
 
@@ -115,15 +111,15 @@ class NearestFitter {
 template <int D>
 class BallFitter {
  public:
-  BallFitter(const Job& job, const Solver<D>& solver, const KdTree<D>& tree,
+  BallFitter(const Job& job, const Sink<D>& sink, const KdTree<D>& tree,
              const Summaries<D>& summaries)
-      : feeder(job, solver, tree.cloud()),
+      : feeder(job, sink, tree.cloud()),
         job_(job),
         tree_(tree),
         summaries_(summaries),
         frontier_(tree) {
     // The next number up makes the strict tests inclusive. No two points are 2^450 apart.
-    const double radius = std::min(job.selection.radius / tree.cloud().placement.unit, 0x1p450);
+    const double radius = std::min(job.plan.radius / tree.cloud().placement.unit, 0x1p450);
     bound2_ = std::nextafter(radius * radius, kInfinity);
   }
 
@@ -154,8 +150,9 @@ class BallFitter {
       return;
     }
     Index count = count_;
+    double* positions = positions_->data();
     scan_leaf<D>(tree_, node, query, bound2_, [&](PackMask near, Pack, Pack position) {
-      count += store_where(near, position, &positions_[count]);
+      count += store_where(near, position, positions + count);
     });
     count_ = count;
     if (count > kBlockRows - KdTree<D>::kLeafPoints) {
@@ -175,7 +172,7 @@ class BallFitter {
   }
 
   Rows take_rows() {
-    return feeder.rows_at(std::span(positions_.data(), std::exchange(count_, 0)));
+    return feeder.rows_at(std::span(positions_->data(), std::exchange(count_, 0)));
   }
 
   void flush() {
@@ -188,16 +185,16 @@ class BallFitter {
   Frontier<D> frontier_;
   double bound2_;
   Cascade<D> parts_;
-  Plane positions_;
+  Scratch<Plane> positions_ = make_scratch<Plane>();
   Index count_ = 0;
 };
 
 // A row that is not in the cloud has no neighbours. Call this before the cloud is reordered.
 template <int D>
-void solve_absent(const Job& job, const Solver<D>& solver, const Source& source,
-                  const Cloud<D>& cloud) {
+void hand_over_absent(const Job& job, const Sink<D>& sink, const Source& source,
+                      const Cloud<D>& cloud) {
   if (cloud.count == source.rows) return;
-  Batcher<D> batcher(job, solver);
+  Batcher<D> batcher(job, sink);
   for (Index row = 0, next = 0; row < source.rows; ++row) {
     if (row % kBlockRows == 0) job.team.checkpoint();
     if (next < cloud.count && cloud.place[next] == row) {
@@ -213,16 +210,13 @@ void solve_absent(const Job& job, const Solver<D>& solver, const Source& source,
 
 template <int D, class Fitter>
 void fit_subtree(const KdTree<D>& queries, std::uint32_t id, Fitter& fitter, Team& team) {
-  const auto& node = queries.node(id);
-  if (node.children != 0) {
-    fit_subtree(queries, node.children, fitter, team);
-    fit_subtree(queries, node.children + 1, fitter, team);
-    return;
-  }
-  team.checkpoint();
-  fitter.start(node.box);
-  for (Index i = node.first; i < node.first + node.count; ++i) {
-    fitter.add(queries.cloud().place[i], queries.cloud().point(i));
+  for (const std::uint32_t leaf : queries.cut(KdTree<D>::kLeafPoints, id)) {
+    const auto& node = queries.node(leaf);
+    team.checkpoint();
+    fitter.start(node.box);
+    for (Index i = node.first; i < node.first + node.count; ++i) {
+      fitter.add(queries.cloud().place[i], queries.cloud().point(i));
+    }
   }
 }
 
@@ -240,27 +234,27 @@ void fit_queries(const KdTree<D>& queries, Team& team, const Hire& hire) {
 }  // namespace
 
 template <int D>
-void solve_neighborhoods(const Job& job, const Solver<D>& solver) {
+void measure_neighborhoods(const Job& job, const Sink<D>& sink) {
   const auto plant = [&](const Source& source, bool are_queries, const Placement<D>* placement) {
     Cloud<D> cloud = Cloud<D>::load(source, {0, 0, source.rows}, job.team, false, placement);
-    if (are_queries) solve_absent(job, solver, source, cloud);
+    if (are_queries) hand_over_absent(job, sink, source, cloud);
     return cloud;
   };
-  const Source* at = job.selection.queries;
+  const Source* at = job.plan.queries;
   const KdTree<D> tree(plant(job.source, at == nullptr, nullptr), job.team);
   std::optional<KdTree<D>> other;
   if (at != nullptr) other.emplace(plant(*at, true, &tree.cloud().placement), job.team);
   const KdTree<D>& queries = other ? *other : tree;
 
-  if (job.selection.kind == Selection::Kind::nearest) {
-    fit_queries(queries, job.team, [&] { return NearestFitter<D>(job, solver, tree); });
+  if (job.plan.kind == Plan::Kind::nearest) {
+    fit_queries(queries, job.team, [&] { return NearestFitter<D>(job, sink, tree); });
   } else {
     const Summaries<D> summaries(job, tree);
-    fit_queries(queries, job.team, [&] { return BallFitter<D>(job, solver, tree, summaries); });
+    fit_queries(queries, job.team, [&] { return BallFitter<D>(job, sink, tree, summaries); });
   }
 }
 
-template void solve_neighborhoods<2>(const Job&, const Solver<2>&);
-template void solve_neighborhoods<3>(const Job&, const Solver<3>&);
+template void measure_neighborhoods<2>(const Job&, const Sink<2>&);
+template void measure_neighborhoods<3>(const Job&, const Sink<3>&);
 
 }  // namespace fitline::FITLINE_ISA

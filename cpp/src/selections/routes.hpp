@@ -1,14 +1,18 @@
-// The selections that need an algorithm of their own.
+// From a plan to the moments of each of its sets.
 #pragma once
 
-#include "solvers/solver.hpp"
+#include "selections/plan.hpp"
+#include "selections/sink.hpp"
 
 namespace fitline::FITLINE_ISA {
 
 template <int D>
-void solve_windows(const Job& job, const Solver<D>& solver);
+void measure_sets(const Job& job, const Sink<D>& sink);
 
+// The kinds that need an algorithm of their own.
 template <int D>
-void solve_neighborhoods(const Job& job, const Solver<D>& solver);
+void measure_windows(const Job& job, const Sink<D>& sink);
+template <int D>
+void measure_neighborhoods(const Job& job, const Sink<D>& sink);
 
 }  // namespace fitline::FITLINE_ISA

@@ -4,8 +4,8 @@
 // of the queries' box. Each query then tests the frontier's boxes, kLanes at a time.
 #pragma once
 
-#include "selections/kdtree.hpp"
 #include "platform/order_statistics.hpp"
+#include "selections/kdtree.hpp"
 
 namespace fitline::FITLINE_ISA {
 

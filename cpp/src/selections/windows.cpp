@@ -95,9 +95,9 @@ bool needs_units(const Block<D>& block) {
 template <int D>
 class Sweeper {
  public:
-  Sweeper(const Job& job, const Solver<D>& solver, const Middles<D>& middles, Index window)
+  Sweeper(const Job& job, const Sink<D>& sink, const Middles<D>& middles, Index window)
       : job_(job),
-        solver_(solver),
+        sink_(sink),
         middles_(middles),
         window_(window),
         run_(std::min(window, longest_run(job.source))),
@@ -108,8 +108,8 @@ class Sweeper {
     return window > longest_run(source) ? longest_run(source) : kLongestRun / window * window;
   }
 
-  // Solves the windows that end in the kLanes stretches from row `first` on.
-  void solve(Index first) {
+  // Measures the windows that end in the kLanes stretches from row `first` on.
+  void advance_to(Index first) {
     first_ = first;
     lanes_ =
         static_cast<int>(std::min<Index>(kLanes, ceil_div(job_.source.rows - first, stretch_)));
@@ -126,15 +126,15 @@ class Sweeper {
       block.fill(job_.source, std::span(sets.data(), lanes_), rows);
       block.screen(job_.source, std::span(sets.data(), lanes_));
     };
-    load(entering_, entering, length);
-    load(leaving_, leaving, padded - 1);
+    load(*entering_, entering, length);
+    load(*leaving_, leaving, padded - 1);
 
     const Moments<Pack, D> middle =
         window_ > run_ ? middles_.before(std::span(entering.data(), lanes_), window_ - run_)
                        : Moments<Pack, D>::empty();
     PackMask scaled = middle.weight_unit != 1.0;
     for (const Pack unit : middle.unit) scaled = scaled || unit != 1.0;
-    if (any(scaled) || needs_units(entering_) || needs_units(leaving_)) {
+    if (any(scaled) || needs_units(*entering_) || needs_units(*leaving_)) {
       sweep<Moments<Pack, D>>(middle, length);
     } else {
       sweep<Scatter<Pack, D>>(middle, length);
@@ -142,6 +142,12 @@ class Sweeper {
   }
 
  private:
+  template <class State>
+  struct States {
+    std::array<State, kLongestRun> suffixes;
+    std::array<State, kLanes> windows;  // of kLanes rows
+  };
+
   template <class State>
   FITLINE_INLINE void add_row(State& state, Carry<Pack, D>& carry, const Block<D>& block,
                               Index row) const {
@@ -163,34 +169,35 @@ class Sweeper {
 
   template <class State>
   void sweep(const State& middle, Index length) {
-    turned_.fill(Moments<Pack, D>::empty());  // for the units, which a Scatter lacks
-    std::array<State, kLongestRun> suffixes;
-    std::array<State, kLanes> windows;  // of kLanes rows
+    turned_->fill(Moments<Pack, D>::empty());  // for the units, which a Scatter lacks
+    const auto states = make_scratch<States<State>>();
+    auto& [suffixes, windows] = *states;
     if (length < kLanes) windows.fill(middle);
     for (Index start = 0; start < length; start += run_) {
       State suffix = State::empty();
       auto carry = filled<below(D, 0)>(Pack(0.0));
       suffixes[run_ - 1] = suffix;
       for (Index i = run_ - 2; i >= 0; --i) {
-        add_row(suffix, carry, leaving_, start + i);
+        add_row(suffix, carry, *leaving_, start + i);
         suffixes[i] = suffix;
       }
       State prefix = middle;
       carry = filled<below(D, 0)>(Pack(0.0));
       for (Index row = start; row < std::min(length, start + run_); ++row) {
-        add_row(prefix, carry, entering_, row);
+        add_row(prefix, carry, *entering_, row);
         State window = prefix;
         merge(window, suffixes[row - start]);
         windows[row % kLanes] = window;
         if (row % kLanes == kLanes - 1 || row == length - 1)
-          solve_rows(windows, row - row % kLanes);
+          hand_over_rows(windows, row - row % kLanes);
       }
     }
   }
 
   // Turns kLanes rows of each stretch into lanes, so that their records are stored together.
   template <class State>
-  [[gnu::noinline]] void solve_rows(const std::array<State, kLanes>& windows, Index row) {
+  FITLINE_NOINLINE void hand_over_rows(const std::array<State, kLanes>& windows, Index row) {
+    Turned& turned = *turned_;
     for (std::size_t field = 0; field < sizeof(State); field += sizeof(Pack)) {
       Vec<Pack, kLanes> square;
       UNROLLED_FOR (int i = 0; i < kLanes; ++i) {
@@ -199,7 +206,7 @@ class Sweeper {
       }
       transpose(square);
       UNROLLED_FOR (int i = 0; i < kLanes; ++i) {
-        std::memcpy(reinterpret_cast<std::byte*>(&turned_[i]) + field, &square[i].data,
+        std::memcpy(reinterpret_cast<std::byte*>(&turned[i]) + field, &square[i].data,
                     sizeof(Pack));
       }
     }
@@ -208,43 +215,44 @@ class Sweeper {
       places.listed[0] = first_ + lane * stretch_ + row;
       places.count = static_cast<int>(
           std::min({Index{kLanes}, stretch_ - row, job_.source.rows - places.fit(0)}));
-      if (places.count > 0) solver_.solve(turned_[lane], places);
+      if (places.count > 0) sink_.take(turned[lane], places);
     }
   }
 
   const Job& job_;
-  const Solver<D>& solver_;
+  const Sink<D>& sink_;
   const Middles<D>& middles_;
   Index window_;
   Index run_;
   Index stretch_;
   Index first_ = 0;
   int lanes_ = 0;
-  Block<D> entering_;
-  Block<D> leaving_;
-  std::array<Moments<Pack, D>, kLanes> turned_;
+  Scratch<Block<D>> entering_ = make_scratch<Block<D>>();
+  Scratch<Block<D>> leaving_ = make_scratch<Block<D>>();
+  using Turned = std::array<Moments<Pack, D>, kLanes>;
+  Scratch<Turned> turned_ = make_scratch<Turned>();
 };
 
 }  // namespace
 
 template <int D>
-void solve_windows(const Job& job, const Solver<D>& solver) {
+void measure_windows(const Job& job, const Sink<D>& sink) {
   const Index rows = job.source.rows;
   if (rows == 0) return;
-  const Index window = std::min(job.selection.length, rows);
+  const Index window = std::min(job.plan.length, rows);
   const Middles<D> middles(job, window);
   const Index step = kLanes * Sweeper<D>::stretch_for(job.source, window);
   const Index task_rows = step * (64 / kLanes);
   job.team.run(ceil_div(rows, task_rows), 30.0 * static_cast<double>(rows), [&](Index task) {
-    auto sweeper = Sweeper<D>(job, solver, middles, window);
+    auto sweeper = Sweeper<D>(job, sink, middles, window);
     for (Index first = task * task_rows; first < std::min(rows, (task + 1) * task_rows);
          first += step) {
-      sweeper.solve(first);
+      sweeper.advance_to(first);
     }
   });
 }
 
-template void solve_windows<2>(const Job&, const Solver<2>&);
-template void solve_windows<3>(const Job&, const Solver<3>&);
+template void measure_windows<2>(const Job&, const Sink<2>&);
+template void measure_windows<3>(const Job&, const Sink<3>&);
 
 }  // namespace fitline::FITLINE_ISA

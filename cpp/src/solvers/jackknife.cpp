@@ -3,10 +3,10 @@
 // Leaving a point out is a rank-one change to the factor R, taken here as a change, so that its
 // digits are kept. It cancels only for a point that makes up nearly all of the weight or of a
 // spread. A set has few of those, and they are fitted again from the other rows.
-#include "platform/fold.hpp"
 #include "moments/measure.hpp"
-#include "solvers/regression.hpp"
 #include "moments/screened.hpp"
+#include "platform/fold.hpp"
+#include "solvers/regression.hpp"
 
 namespace fitline::FITLINE_ISA {
 namespace {
@@ -18,53 +18,53 @@ using Columns = RegressionColumns;
 // near its own.
 class Jackknife {
  public:
-  Jackknife(const Job& job, const RegressionOptions& options, Index fit, const Rows& rows,
-            const Moments<double, 2>& moments)
-      : job_(job),
-        options_(options),
-        fit_(fit),
-        rows_(rows),
+  Jackknife(const Assumptions& assumed, const Set<2>& set, const Moments<double, 2>& moments,
+            const RegressionRecord& whole)
+      : assumed_(assumed),
+        set_(set),
         moments_(moments),
-        spread_x_(stored(Columns::kSpreadX)),
-        y_({stored(Columns::kExplained), stored(Columns::kUnexplained)}),
+        whole_(whole),
+        spread_x_(whole_[Columns::kSpreadX]),
+        y_({whole_[Columns::kExplained], whole_[Columns::kUnexplained]}),
         unit_y_(normalise(y_)),
-        scaled_(options) {
+        scaled_(assumed) {
     scaled_.error_ratio *= spread_x_ / unit_y_;
     excess_ = lean(scaled_, 1.0, y_[0], y_[1]).excess;
   }
 
-  void store_errors() const {
+  [[nodiscard]] RegressionRecord with_errors() const {
     const auto of_chunk = [&](Index first, Index count) {
       auto part = Moments<double, 2>::empty();
       for (Index done = 0; done < count; done += kBlockRows) {
-        if (done > 0) job_.team.checkpoint();
+        if (done > 0) set_.team.checkpoint();
         merge(part, changes_in_block(first + done, std::min(kBlockRows, count - done)));
       }
       return part;
     };
     const Moments<double, 2> changes =
-        fold_chunks(rows_.count, job_.team, 20, of_chunk,
+        fold_chunks(set_.rows.count, set_.team, 20, of_chunk,
                     [](auto& into, const auto& other) { merge(into, other); });
     const auto r = changes.factor();
     const double inflation = sqrt(moments_.count - 1) * unit_y_;
     const double spoiler = changes.flaws > 0 ? kNaN : 0;  // a replicate had no slope
-    stored(Columns::kSlopeError) = r[0] * inflation / spread_x_ + spoiler;
-    stored(Columns::kHeightError) = r[2] * inflation + spoiler;
-    stored(Columns::kWaist) = r[0] > 0 ? -r[1] / r[0] * spread_x_ : 0;
+    RegressionRecord record = whole_;
+    record[Columns::kSlopeError] = r[0] * inflation / spread_x_ + spoiler;
+    record[Columns::kHeightError] = r[2] * inflation + spoiler;
+    record[Columns::kWaist] = r[0] > 0 ? -r[1] / r[0] * spread_x_ : 0;
+    return record;
   }
 
  private:
-  [[nodiscard]] double& stored(int column) const { return job_.table.at(fit_, column); }
-
   [[nodiscard]] Moments<double, 2> changes_in_block(Index first, Index count) const {
     constexpr double kDominant = 0.99;
-    Block<2> block;
-    block.load(job_.source, rows_.part(first, count));
-    const bool free = job_.through == nullptr;
-    Vec<double, 2> high = {stored(Columns::kAnchorX), stored(Columns::kAnchorY)};
-    Vec<double, 2> low = {stored(Columns::kAnchorXLow), stored(Columns::kAnchorYLow)};
-    for (int j = 0; j < 2; ++j) shift(high[j], low[j], -job_.source.values[j].origin);
-    const Vec<double, 2> per_unit = {1 / (spread_x_ * options_.ticks), 1 / unit_y_};
+    const auto scratch = make_scratch<Block<2>>();
+    Block<2>& block = *scratch;
+    block.load(set_.source, set_.rows.part(first, count));
+    const bool free = set_.conditions.through == nullptr;
+    Vec<double, 2> high = {whole_[Columns::kAnchorX], whole_[Columns::kAnchorY]};
+    Vec<double, 2> low = {whole_[Columns::kAnchorXLow], whole_[Columns::kAnchorYLow]};
+    for (int j = 0; j < 2; ++j) shift(high[j], low[j], -set_.source.origins[j]);
+    const Vec<double, 2> per_unit = {1 / (spread_x_ * assumed_.ticks), 1 / unit_y_};
     const double per_weight_unit = 1 / moments_.weight_unit;
     const double per_weight = 1 / moments_.weight;
     const Pack p = y_[0];
@@ -85,7 +85,7 @@ class Jackknife {
       const Pack x2 = mul_sub(g * u, u, 1.0);
       const Pack pull = g * v / x2;
       Pack over_ols = -pull * u;  // the replicate's slope, less the y-on-x slope of all points
-      if (options_.method != Method::y_on_x) {
+      if (assumed_.method != Method::y_on_x) {
         const Pack sx = sqrt(x2);
         const Lean<Pack> tilt =
             lean(scaled_, sx, (p + over_ols) * sx, sqrt(max(mul_sub(pull, v, r2), Pack(0.0))));
@@ -94,7 +94,7 @@ class Jackknife {
       const Pack height = free ? -g * mul_sub(over_ols, u, v) : 0.0;
       const PackMask dominant =
           used && (share > kDominant || x2 < 1 - kDominant ||
-                   (PackMask(options_.method != Method::y_on_x) && pull * v > most_of_r2));
+                   (PackMask(assumed_.method != Method::y_on_x) && pull * v > most_of_r2));
       (over_ols - excess_).store_aligned(&block.high[0][row]);
       height.store_aligned(&block.high[1][row]);
       select(used, Pack(1.0), 0.0).store_aligned(&block.weight[row]);
@@ -108,46 +108,36 @@ class Jackknife {
   }
 
   [[nodiscard]] std::pair<double, double> refit_without(Index skipped) const {
-    Moments<double, 2> rest = measure<2>(job_.source, rows_.part(0, skipped), job_.team);
-    merge(rest, measure<2>(job_.source, rows_.part(skipped + 1, rows_.count), job_.team));
-    Vec<double, Columns::kUsual> record;
-    const Job job{job_.source,
-                  job_.selection,
-                  job_.through,
-                  {record.data(), 0, 1, Columns::kUsual},
-                  job_.team};
+    Moments<double, 2> rest = measure<2>(set_.source, set_.rows.part(0, skipped), set_.team);
+    merge(rest, measure<2>(set_.source, set_.rows.part(skipped + 1, set_.rows.count), set_.team));
     rest.count = moments_.count;  // a window's min_count does not apply to a replicate
-    RegressionSolver(job, {{}, options_}).solve(rest, fit_);
-    const auto change = [&](int column) { return record[column] - stored(column); };
-    const double run = (change(Columns::kAnchorX) + change(Columns::kAnchorXLow)) / options_.ticks;
+    const RegressionRecord record = solve_regression(assumed_, rest, set_.conditions);
+    const auto change = [&](int column) { return record[column] - whole_[column]; };
+    const double run = (change(Columns::kAnchorX) + change(Columns::kAnchorXLow)) / assumed_.ticks;
     const double rise = change(Columns::kAnchorY) + change(Columns::kAnchorYLow);
     return {change(Columns::kSlope) * spread_x_ / unit_y_,
             (rise - record[Columns::kSlope] * run) / unit_y_};
   }
 
-  const Job& job_;
-  const RegressionOptions& options_;
-  Index fit_;
-  const Rows& rows_;
+  const Assumptions& assumed_;
+  const Set<2>& set_;
   const Moments<double, 2>& moments_;
+  const RegressionRecord& whole_;
   double spread_x_;
   Vec<double, 2> y_;  // the explained and the unexplained spread
   double unit_y_;
-  RegressionOptions scaled_;
+  Assumptions scaled_;
   double excess_;
 };
 
 }  // namespace
 
-void jackknife(const Job& job, const RegressionOptions& options, Index fit, const Rows& rows) {
-  const Moments<double, 2> moments = measure<2>(job.source, rows, job.team);
-  RegressionSolver(job, {{}, options}).solve(moments, fit);
-  for (int column = Columns::kSlopeError; column < Columns::kFull; ++column)
-    job.table.at(fit, column) = kNaN;
-  const bool has_spare_point = moments.count > (job.through == nullptr ? 2 : 1);
-  if (has_spare_point && status_of(job.table.at(fit, kTally)) == Status::ok) {
-    Jackknife(job, options, fit, rows, moments).store_errors();
-  }
+RegressionRecord solve_with_jackknife(const Assumptions& assumed, const Set<2>& set) {
+  const Moments<double, 2> moments = measure<2>(set.source, set.rows, set.team);
+  const RegressionRecord record = solve_regression(assumed, moments, set.conditions);
+  const bool has_spare_point = moments.count > (set.conditions.through == nullptr ? 2 : 1);
+  if (!has_spare_point || status_of(record[kTally]) != Status::ok) return record;
+  return Jackknife(assumed, set, moments, record).with_errors();
 }
 
 }  // namespace fitline::FITLINE_ISA

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "solvers/eigen.hpp"
-#include "solvers/solver.hpp"
+#include "solvers/problem.hpp"
 
 namespace fitline::FITLINE_ISA {
 
@@ -105,9 +105,10 @@ struct LineFormula {
 };
 
 template <int D>
-using LineSolver = FormulaSolver<D, LineFormula<D>>;
+using LineRecord = Vec<double, LineColumns(D).end>;
 
-extern template class FormulaSolver<2, LineFormula<2>>;
-extern template class FormulaSolver<3, LineFormula<3>>;
+template <int D>
+LineRecord<D> solve_line(const Moments<double, D>& moments,
+                         const Conditions<double, D>& conditions);
 
 }  // namespace fitline::FITLINE_ISA

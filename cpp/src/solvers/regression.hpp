@@ -5,9 +5,19 @@
 // excess has the sign of p. Written so, no step cancels.
 #pragma once
 
-#include "solvers/solver.hpp"
+#include "solvers/problem.hpp"
 
 namespace fitline::FITLINE_ISA {
+
+// A Model, in the terms that the formula uses.
+struct Assumptions {
+  Method method;
+  double error_ratio;  // the standard deviation of y's errors over that of x's
+  double ticks;        // stored units of x in one reported unit
+
+  explicit Assumptions(const Model& model)
+      : method(model.method), error_ratio(sqrt(model.variance_ratio)), ticks(model.scale.ticks()) {}
+};
 
 template <class V>
 struct Lean {
@@ -17,20 +27,20 @@ struct Lean {
 };
 
 template <class V>
-FITLINE_INLINE Lean<V> lean(const RegressionOptions& options, V sx, V explained, V unexplained) {
+FITLINE_INLINE Lean<V> lean(const Assumptions& assumed, V sx, V explained, V unexplained) {
   const Mask<V> never(false);
-  if (options.method == Method::y_on_x) return {V(0), never, never};
+  if (assumed.method == Method::y_on_x) return {V(0), never, never};
 
   // k is sx, in the units of y that make the errors of x and y equal.
-  const bool has_ratio = options.method == Method::orthogonal || options.method == Method::deming;
+  const bool has_ratio = assumed.method == Method::orthogonal || assumed.method == Method::deming;
   Vec<V, 3> scaled = {explained, unexplained,
-                      has_ratio ? min(sx * V(options.error_ratio), V(0x1p1023)) : V(0)};
+                      has_ratio ? min(sx * V(assumed.error_ratio), V(0x1p1023)) : V(0)};
   const V unit = normalise(scaled);
   const auto [p, r, k] = scaled;
   const auto noisy = r > V(0);
   const auto uncorrelated = noisy && abs(p) <= V(4 * kEpsilon) * r;
   const V y2 = mul_add(p, p, r * r);
-  if (options.method == Method::reduced_major_axis) {
+  if (assumed.method == Method::reduced_major_axis) {
     const V excess = copysign(r * r / (abs(p) + sqrt(y2)), p + V(0));
     return {select(noisy, excess * unit, V(0)), never, uncorrelated};
   }
@@ -45,7 +55,7 @@ FITLINE_INLINE Lean<V> lean(const RegressionOptions& options, V sx, V explained,
 }
 
 struct RegressionFormula : RegressionColumns {
-  RegressionOptions options;
+  Assumptions assumed;
   bool brief = false;  // the record will be cut at kBrief
 
   template <class V>
@@ -57,18 +67,18 @@ struct RegressionFormula : RegressionColumns {
     record[kAnchorXLow] = m.centre_low[0] * m.unit[0];
     record[kAnchorY] = m.centroid(1);
     record[kAnchorYLow] = m.centre_low[1] * m.unit[1];
-    record[kSpreadX] = r[0] * V(1 / options.ticks);
+    record[kSpreadX] = r[0] * V(1 / assumed.ticks);
     record[kExplained] = r[1];
     record[kUnexplained] = select(problem.points > V(2), r[2], V(0));
     record[kRootWeight] = brief ? V(0) : sqrt(m.weight) * sqrt(m.weight_unit);
     record[kCentroidX] = problem.centroid[0];
     record[kCentroidY] = problem.centroid[1];
 
-    const Lean<V> tilt = lean(options, record[kSpreadX], r[1], record[kUnexplained]);
+    const Lean<V> tilt = lean(assumed, record[kSpreadX], r[1], record[kUnexplained]);
     const auto same_units = m.unit[0] == m.unit[1];
     const V ols = all(same_units) ? m.shear[0] : select(same_units, m.shear[0], r[1] / r[0]);
-    record[kSlope] = ols * V(options.ticks);
-    if (options.method != Method::y_on_x) record[kSlope] += tilt.excess / record[kSpreadX];
+    record[kSlope] = ols * V(assumed.ticks);
+    if (assumed.method != Method::y_on_x) record[kSlope] += tilt.excess / record[kSpreadX];
 
     const auto constant_x = !(r[0] > V(0));
     const auto failed = constant_x || tilt.vertical;
@@ -81,10 +91,13 @@ struct RegressionFormula : RegressionColumns {
   }
 };
 
-using RegressionSolver = FormulaSolver<2, RegressionFormula>;
-extern template class FormulaSolver<2, RegressionFormula>;
+using RegressionRecord = Vec<double, RegressionColumns::kFull>;
 
-// Fits one set, and stores its jackknife errors too.
-void jackknife(const Job& job, const RegressionOptions& options, Index fit, const Rows& rows);
+// The columns from kSlopeError on are NaN.
+RegressionRecord solve_regression(const Assumptions& assumed, const Moments<double, 2>& moments,
+                                  const Conditions<double, 2>& conditions);
+
+// The same, with errors from the fits that leave one point out.
+RegressionRecord solve_with_jackknife(const Assumptions& assumed, const Set<2>& set);
 
 }  // namespace fitline::FITLINE_ISA

@@ -64,8 +64,9 @@ def _convert(name: str, value: ArrayLike) -> tuple[Array, Array | None]:
     if library == "torch":
         value = value.detach()
     if isinstance(value, np.ndarray):
-        mask = getattr(value, "_mask", False)  # as numpy.ma.getmask finds it, without its import
-        return np.asarray(value), np.asarray(mask) if np.ndim(mask) or mask else None
+        mask = getattr(value, "mask", None)
+        masks = isinstance(mask, np.ndarray) or mask is np.True_
+        return np.asarray(value), np.asarray(mask) if masks else None
     try:
         if _has_mask(value):
             masked = np.ma.asarray(value)

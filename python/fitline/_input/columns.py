@@ -1,30 +1,35 @@
 """The columns of a call, checked and ready for the core."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from types import MappingProxyType
 from typing import NamedTuple
 
 import numpy as np
 
+from .._core import NanPolicy
 from .._interop.frames import frame_columns, is_frame
 from .._types import Array, ArrayLike
 from .arrays import as_array
-from .options import choice
+from .options import by_name, choice
 from .times import in_fixed_units
 
+_POLICIES: dict[str, NanPolicy] = by_name(*NanPolicy)
 
-def policy_code(nan_policy: object) -> int:
-    return choice("nan_policy", nan_policy, ("raise", "omit", "propagate"))
+
+def policy_of(nan_policy: object) -> NanPolicy:
+    return choice("nan_policy", nan_policy, _POLICIES)
 
 
 class Data(NamedTuple):
-    """Arrays that broadcast to `shape`, which is (*stack, rows). The core reads it by position."""
+    """Arrays that broadcast to `shape`, which is (*stack, rows)."""
 
-    columns: tuple[Array, ...]
-    weights: Array | None
-    masks: tuple[Array, ...]
-    shape: tuple[int, ...]
-    nan_policy: int
+    coordinates: tuple[Array, ...]
     names: tuple[str, ...]
+    shape: tuple[int, ...]
+    weights: Array | None = None
+    masks: tuple[Array, ...] = ()
+    nan_policy: NanPolicy = NanPolicy.propagate
+    others: Mapping[str, Array] = MappingProxyType({})  # columns that one solver reads
 
 
 class Columns:
@@ -91,13 +96,18 @@ class Columns:
         if mask is not None:
             self.masks = [mask[..., j] for j in axes]
 
+    def beside(self, name: str, value: ArrayLike, *, times: bool = False) -> Array:
+        """A column that is not a coordinate, or a number for every row."""
+        self.add(name, value, times=times, scalar=True)
+        self.names.pop()
+        return self.arrays.pop()
+
     def finish(self, weights: ArrayLike = None, nan_policy: str = "propagate") -> Data:
-        policy = policy_code(nan_policy)
+        policy = policy_of(nan_policy)
         if weights is not None:
-            self.add("weights", weights, scalar=True)
-            weights = self.arrays.pop()
+            weights = self.beside("weights", weights)
         return Data(
-            tuple(self.arrays), weights, tuple(self.masks), self.shape, policy, tuple(self.names)
+            tuple(self.arrays), tuple(self.names), self.shape, weights, tuple(self.masks), policy
         )
 
     def _add_columns(self, names: Sequence[str], columns: Sequence[ArrayLike], times: bool) -> None:

@@ -49,7 +49,9 @@ def group(labels: ArrayLike, rows: int, workers: int) -> Groups:
 def _group_integers(labels: Array, workers: int) -> Groups:
     found = _core.group_integers(labels, workers)
     if found is not None:
-        return Groups(found[0].astype(labels.dtype, copy=False), found[1], found[2])
+        return Groups(
+            found["keys"].astype(labels.dtype, copy=False), found["offsets"], found["order"]
+        )
     codes, names = _number(labels)  # sparse labels become dense ones
     keys, ranks = _rank(names)
     return _group_integers(ranks[codes], workers)._replace(keys=keys)
@@ -93,8 +95,8 @@ def _encode(labels: ArrayLike) -> tuple[Array, Array | None, bool]:
 
 def _number(labels: Array) -> tuple[Array, Array]:
     if labels.dtype.kind not in "OT":
-        codes, firsts = _core.number_items(labels)
-        return codes, labels[firsts]
+        numbered = _core.number_items(labels)
+        return numbered["codes"], labels[numbered["firsts"]]
     items = labels.tolist()
     try:
         numbers = {label: code for code, label in enumerate(dict.fromkeys(items))}
@@ -110,9 +112,9 @@ def _is_missing(names: Array) -> Array:
     return np.asarray(names != names)
 
 
-def owners_by_key(labels: ArrayLike, rows: int, keys: Array) -> Array:
+def owners_by_key(labels: ArrayLike, rows: int, keys: Array, workers: int) -> Array:
     """The position of each row's label among `keys`, or -1."""
-    groups = group(labels, rows, 0)
+    groups = group(labels, rows, workers)
     owners = owners_of(groups.offsets, groups.order, rows)
     if np.array_equal(groups.keys, keys):
         return owners

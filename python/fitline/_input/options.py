@@ -1,15 +1,25 @@
 """Checks of scalar options."""
 
+import enum
 import math
 import numbers
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, TypeVar
+
+_Choice = TypeVar("_Choice")
+_Member = TypeVar("_Member", bound=enum.Enum)
 
 
-def choice(name: str, value: object, choices: tuple[str, ...]) -> int:
-    """The position of `value` among `choices`, which is its code in the core."""
+def choice(name: str, value: object, choices: Mapping[str, _Choice]) -> _Choice:
+    """What the text `value` stands for."""
     if isinstance(value, str) and value in choices:
-        return choices.index(value)
+        return choices[value]
     raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}; got {value!r}")
+
+
+def by_name(*members: _Member) -> dict[str, _Member]:
+    """Members of one of the core's enums, as `choices`."""
+    return {member.name: member for member in members}
 
 
 def integer(name: str, value: Any, least: int) -> int:

@@ -1,59 +1,70 @@
 """The values of `by=` that are not labels."""
 
-import enum
-from typing import NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
+from .._core import Route
 from .._types import Array, ArrayLike
 from .arrays import as_array
 from .columns import Columns, Data
 from .options import integer, positive
 
-MOST_INDEXED_POINTS = 2**31 - 1
-
-
-class Kind(enum.IntEnum):
-    STACK = 0
-    SEGMENTS = 1
-    LISTS = 2
-    WINDOWS = 3
-    NEAREST = 4
-    WITHIN = 5
-    STORED = 6
-
 
 class Plan(NamedTuple):
-    """The core's `Selection`, which reads it by position."""
+    """One of the core's selections, with the fields that its route uses."""
 
-    kind: Kind = Kind.STACK
-    length: int = 0
+    route: Route
+    fits: int
     offsets: Array | None = None
-    rows: Array | None = None
+    indices: Array | None = None
+    window: int = 0
     min_count: int = 0
+    k: int = 0
     radius: float = 0.0
-    queries: Data | None = None
-    state: Array | None = None
+    at: Data | None = None
 
 
-class Segments:
+class Selection:
+    """Its fields are checked together when it is made, so they cannot be changed."""
+
+    __slots__ = ()
+
+    def _set(self, **fields: Any) -> None:
+        for name, value in fields.items():
+            object.__setattr__(self, name, value)
+
+    def __setattr__(self, name: str, value: object = None) -> NoReturn:
+        raise AttributeError(f"a {type(self).__name__} cannot be changed; make a new one")
+
+    __delattr__ = __setattr__
+
+    def __setstate__(self, state: tuple[None, dict[str, Any]]) -> None:
+        type(self).__init__(self, **state[1])
+
+    def _plan(self, data: Data) -> Plan:
+        raise NotImplementedError
+
+
+class Segments(Selection):
     """Fit i takes rows `offsets[i]` up to `offsets[i + 1]`: m + 1 offsets give m fits."""
 
     __module__ = "fitline"
     __slots__ = ("offsets",)
+    offsets: Array
 
     def __init__(self, offsets: ArrayLike) -> None:
-        self.offsets: Array = _checked_offsets(offsets)
+        self._set(offsets=_checked_offsets(offsets))
 
     def __repr__(self) -> str:
         return f"Segments({self.offsets!r})"
 
     def _plan(self, data: Data) -> Plan:
         _check_end(self.offsets, data.shape[-1], "rows")
-        return Plan(Kind.SEGMENTS, offsets=self.offsets)
+        return Plan(Route.segments, len(self.offsets) - 1, offsets=self.offsets)
 
 
-class Rolling:
+class Rolling(Selection):
     """One fit for each row, to the `window` rows that end there.
 
     A window with fewer than `min_count` usable rows is TOO_FEW. The default asks for a full one.
@@ -61,21 +72,24 @@ class Rolling:
 
     __module__ = "fitline"
     __slots__ = ("min_count", "window")
+    min_count: int
+    window: int
 
     def __init__(self, window: int, min_count: int | None = None) -> None:
-        self.window = integer("window", window, 2)
-        self.min_count = self.window if min_count is None else integer("min_count", min_count, 1)
-        if self.min_count > self.window:
+        rows = integer("window", window, 2)
+        least = rows if min_count is None else integer("min_count", min_count, 1)
+        if least > rows:
             raise ValueError(f"min_count must be at most the window, {window}; got {min_count}")
+        self._set(window=rows, min_count=least)
 
     def __repr__(self) -> str:
         return f"Rolling({self.window}, min_count={self.min_count})"
 
     def _plan(self, data: Data) -> Plan:
-        return Plan(Kind.WINDOWS, self.window, min_count=self.min_count)
+        return Plan(Route.rolling, data.shape[-1], window=self.window, min_count=self.min_count)
 
 
-class Neighbors:
+class Neighbors(Selection):
     """One fit for each point, to its neighbours. A point is its own neighbour.
 
     Give exactly one of `k`, `radius` and `indices`.
@@ -94,6 +108,11 @@ class Neighbors:
 
     __module__ = "fitline"
     __slots__ = ("at", "indices", "k", "offsets", "radius")
+    at: ArrayLike
+    indices: Array | None
+    k: int | None
+    offsets: Array | None
+    radius: float | None
 
     def __init__(
         self,
@@ -110,11 +129,13 @@ class Neighbors:
             raise ValueError("offsets divides indices, and has no meaning with k or radius")
         if indices is not None and at is not None:
             raise ValueError("at has no meaning with indices, which already name the neighbours")
-        self.k = None if k is None else integer("k", k, 1)
-        self.radius = None if radius is None else positive("radius", radius)
-        self.indices = None if indices is None else _integers("indices", indices)
-        self.offsets = None if offsets is None else _checked_offsets(offsets)
-        self.at = at
+        self._set(
+            k=None if k is None else integer("k", k, 1),
+            radius=None if radius is None else positive("radius", radius),
+            indices=None if indices is None else _integers("indices", indices),
+            offsets=None if offsets is None else _checked_offsets(offsets),
+            at=at,
+        )
         if self.indices is not None and self.indices.ndim != (2 if offsets is None else 1):
             raise ValueError(
                 "indices must have shape (m, k), or be flat and come with offsets; "
@@ -132,35 +153,31 @@ class Neighbors:
         return f"Neighbors({', '.join(f'{name}={getattr(self, name)!r}' for name in given)})"
 
     def _plan(self, data: Data) -> Plan:
-        if self.indices is not None:
-            kind = Kind.LISTS if self.offsets is None else Kind.SEGMENTS
-            return Plan(kind, offsets=self.offsets, rows=self.indices)
-        count = data.shape[-1]
-        queries = None if self.at is None else self._queries(data)
-        if (most := max(count, queries.shape[-1] if queries else 0)) > MOST_INDEXED_POINTS:
-            raise ValueError(
-                f"Neighbors can index at most {MOST_INDEXED_POINTS} points; got {most}: "
-                "fit the cloud in tiles"
+        if self.offsets is not None:
+            return Plan(
+                Route.segments, len(self.offsets) - 1, offsets=self.offsets, indices=self.indices
             )
+        if self.indices is not None:
+            return Plan(Route.lists, len(self.indices), indices=self.indices)
+        at = None if self.at is None else self._queries(data)
+        fits = (at or data).shape[-1]
         if self.k is None:
-            return Plan(Kind.WITHIN, radius=self.radius or 0.0, queries=queries)
-        if self.k > count:
-            raise ValueError(f"k must be at most the number of points, {count}; got {self.k}")
-        return Plan(Kind.NEAREST, self.k, queries=queries)
+            return Plan(Route.within, fits, radius=self.radius or 0.0, at=at)
+        return Plan(Route.nearest, fits, k=self.k, at=at)
 
     def _queries(self, data: Data) -> Data:
         columns = Columns()
         columns.add_points(np.atleast_2d(self.at) if np.ndim(self.at) == 1 else self.at, name="at")
-        if len(columns.shape) != 1 or len(columns.arrays) != len(data.columns):
+        if len(columns.shape) != 1 or len(columns.arrays) != len(data.coordinates):
             raise ValueError(
-                f"at must have shape (m, {len(data.columns)}), like the points; "
+                f"at must have shape (m, {len(data.coordinates)}), like the points; "
                 f"got {(*columns.shape, len(columns.arrays))}"
             )
         return columns.finish()._replace(nan_policy=data.nan_policy)
 
 
 def _integers(name: str, value: ArrayLike) -> Array:
-    """An integer array of a type that the core indexes with."""
+    """A read-only integer array of a type that the core indexes with."""
     if (
         getattr(value, "dtype", None) == np.dtype(object)
         and np.size(value)
@@ -177,7 +194,9 @@ def _integers(name: str, value: ArrayLike) -> Array:
     if mask is not None and mask.any():
         raise ValueError(f"{name} must not have masked values")
     usable = array.dtype.kind in "iu" and array.itemsize >= 4 and array.dtype.isnative
-    return array if usable else array.astype(np.int64)
+    integers = array.view() if usable else array.astype(np.int64)
+    integers.flags.writeable = False
+    return integers
 
 
 def _checked_offsets(value: ArrayLike) -> Array:

@@ -24,11 +24,6 @@ class Clock(NamedTuple):
     per_name: str = ""
     zoned: bool | None = None  # as `is_zoned`
 
-    @property
-    def ticks(self) -> float:
-        """The stored units in one reported unit."""
-        return self.per / self.tick
-
     def check(self, name: str, x: Array, given: Any) -> None:
         """Refuse an x of another kind than the fit's. `given` is what the array was made from."""
         if self.zoned is not None and kind_of(x) == "M" and is_zoned(given) == (not self.zoned):

@@ -6,11 +6,12 @@ One set is reduced through `Moments`, in a tree. A stack is fitted block by bloc
 import functools
 import operator
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
-from .._input.columns import Columns, policy_code
+from .._core import with_records
+from .._input.columns import Columns, policy_of
 from .._input.model import regression_model
 from .._input.options import worker_count
 from .._input.request import Request, make_request
@@ -19,10 +20,11 @@ from .._moments import Moments
 from .._results.line import Line
 from .._results.regression import Regression
 from .._solve import solve_lines, solve_regressions
-from .._types import ArrayLike, Floats, NanPolicy
+from .._types import ArrayLike, NanPolicy
 from .dask_blocks import Chunks
 
 _BRANCHES = 8
+_Fits = TypeVar("_Fits", Line, Regression)
 
 
 class LazyFit:
@@ -35,15 +37,16 @@ class LazyFit:
             raise ValueError(
                 "by does not work with Dask arrays; fit each block with by, or use a stack"
             )
-        policy_code(nan_policy)
+        policy_of(nan_policy)
         self.through = _same_for_all("through", through)
         self.nan_policy = nan_policy
         self.workers = worker_count(workers) or 1  # Dask already runs a task on each core
 
     def fit(self, chunks: Chunks, toward: ArrayLike) -> Line:
         if len(chunks.grid) > 1:
-            solve = functools.partial(solve_lines, toward=_same_for_all("toward", toward))
-            return Line._of(self._map(chunks, solve, times=False))
+            return self._map(
+                chunks, solve_lines, times=False, toward=_same_for_all("toward", toward)
+            )
         if isinstance(toward, str):
             raise ValueError(
                 f"toward={toward!r} does not work with one set in a Dask array; pass a vector"
@@ -54,10 +57,10 @@ class LazyFit:
         self, chunks: Chunks, method: Any, variance_ratio: Any, errors: Any, per: Any
     ) -> Regression:
         clock = clock_for(in_fixed_units("x", np.empty(0, chunks.x_dtype)).dtype, per)
-        model = regression_model(method, variance_ratio, errors, self.through is not None, clock)
+        model = regression_model(method, variance_ratio, errors, clock)
         if len(chunks.grid) > 1:
             solve = functools.partial(solve_regressions, model=model)
-            return Regression._of_model(self._map(chunks, solve, times=True), None, model)
+            return self._map(chunks, solve, times=True)
         if errors == "jackknife":
             raise ValueError("errors='jackknife' does not work with one set in a Dask array")
         moments = self._reduce(chunks)
@@ -80,20 +83,34 @@ class LazyFit:
             *coordinates, weights=weights, nan_policy=self.nan_policy, workers=self.workers
         )
 
-    def _map(self, chunks: Chunks, solve: Callable[[Request], Any], *, times: bool) -> Floats:
+    def _map(
+        self,
+        chunks: Chunks,
+        solve: Callable[[Request], _Fits],
+        *,
+        times: bool,
+        toward: ArrayLike = None,
+    ) -> _Fits:
         import dask
 
-        blocks = dask.compute(*chunks.tasks(functools.partial(self._solve, solve, times)))
-        grid = np.fromiter(blocks, object).reshape(chunks.grid)
-        return np.block(grid.tolist())
+        blocks: list[_Fits] = dask.compute(
+            *chunks.tasks(functools.partial(self._solve, solve, times, toward))
+        )
+        grid = np.fromiter((block._records for block in blocks), object).reshape(chunks.grid)
+        return with_records(blocks[0], np.block(grid.tolist()))
 
     def _solve(
-        self, solve: Callable[[Request], Any], times: bool, coordinates: list[Any], weights: Any
+        self,
+        solve: Callable[[Request], Any],
+        times: bool,
+        toward: ArrayLike,
+        coordinates: list[Any],
+        weights: Any,
     ) -> Any:
         columns = Columns()
         columns.add_points(*coordinates, times=times)
         data = columns.finish(weights, self.nan_policy)
-        return solve(make_request(data, None, self.through, self.workers))._records
+        return solve(make_request(data, None, self.workers, through=self.through, toward=toward))
 
 
 def _same_for_all(name: str, value: ArrayLike) -> ArrayLike:

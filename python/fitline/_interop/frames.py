@@ -14,6 +14,7 @@ FRAME_LIBRARIES = ("pandas", "polars", "pyarrow")
 NULLABLE_INTEGERS = np.dtype("V8")
 MISSING = -(2**63)
 
+_MOST_ROWS_TO_TRY = 50_000
 _LIBRARIES: dict[type, str] = {}
 
 
@@ -46,12 +47,11 @@ def plain_view(value: Any) -> Any:
     """The array of plain numbers that a column or frame wraps, where it has one; else `value`."""
     library = library_of(value)
     if library == "pandas":
-        # Only this private flag tells in under a microsecond that `values` is a view.
-        whole = getattr(getattr(value, "_mgr", None), "is_single_block", False)
-        if whole and (value.ndim == 2 or isinstance(value.dtype, np.dtype)):
-            values = value.values
-            return values if values.dtype.kind in "fiu" else value
-    elif (
+        if getattr(value, "ndim", None) == 2:
+            return _frame_view(value)
+        dtype = getattr(value, "dtype", None)
+        return value.values if isinstance(dtype, np.dtype) and dtype.kind in "fiu" else value
+    if (
         library == "polars"
         and hasattr(value, "has_nulls")
         and value.dtype.is_float()
@@ -59,6 +59,22 @@ def plain_view(value: Any) -> Any:
     ):
         return value.to_numpy()
     return value
+
+
+def _frame_view(frame: Any) -> Any:
+    """Taking a pandas frame apart costs 30 µs, so a small one is first asked for one array.
+
+    Of mixed columns that is a copy, which may have lost digits. Two copies share no memory.
+    """
+    rows, columns = frame.shape
+    if rows > _MOST_ROWS_TO_TRY or columns > 3:
+        return frame
+    values = frame.values
+    return (
+        values
+        if values.dtype.kind in "fiu" and np.may_share_memory(values, frame.values)
+        else frame
+    )
 
 
 def plain_points(points: Any, y: Any, z: Any) -> tuple[Any, Any, Any] | None:

@@ -1,52 +1,20 @@
-"""What all results share: records from the core, indexing, pickling and printing."""
+"""What all results share: fields from the core, indexing, pickling and printing."""
 
-import functools
-from collections.abc import Callable, Iterator
-from typing import Any, ClassVar, Self, TypeVar
+from collections.abc import Iterator
+from typing import Any, ClassVar, Final, Self
 
 import numpy as np
 
 from .. import _core
-from .._input.columns import Data
-from .._input.labels import owners_by_key, owners_of
-from .._input.selections import Neighbors, Rolling, Segments
-from .._types import Array, Count, Floats, Real, StatusCode
-from .status import Status, report
-
-FORMAT_VERSION = 1
-STATUS_CODES = 16  # column 0 of a record is count * STATUS_CODES + status
-
-_Result = TypeVar("_Result", bound="Result")
+from .._core import Figure, Status
+from .._types import Array, Count, Floats, StatusCode
+from .pickles import State, expect, reading, restore_records, state_of_records, upgraded
+from .status import report
 
 
-class Query:
-    """The core's `Query`. Plain integers, since looking up an enum member would show."""
-
-    DISTANCE, COORDINATE, PROJECT, AT, ENDPOINTS, PREDICT, RESIDUAL, BAND, WEIGHTED_BAND = range(9)
-    SCALARS = (DISTANCE, COORDINATE, PREDICT, RESIDUAL)  # the others give `dims` numbers a row
-
-
-def plain(value: Any) -> Real:
-    """A Python float for one fit, and the array for many."""
-    return value if value.ndim else float(value)
-
-
-def figure(compute: Callable[[_Result], Any]) -> Callable[[_Result], Real]:
-    """For derived figures: one that is undefined or too large is NaN or inf, with no warning."""
-
-    @functools.wraps(compute)
-    def read(self: _Result) -> Real:
-        with np.errstate(all="ignore"):
-            return plain(compute(self))
-
-    return read
-
-
-def check_format(state: dict[str, Any]) -> None:
-    if state["format"] > FORMAT_VERSION:
-        raise ValueError(
-            f"this pickle has format {state['format']}, from a later fitline; upgrade to read it"
-        )
+def field(figure: Figure, doc: str | None = None) -> Any:
+    """A property that the core computes, with no Python in between."""
+    return property(_core.field_reader(figure), doc=doc)
 
 
 def frozen(array: Array) -> Array:
@@ -55,54 +23,54 @@ def frozen(array: Array) -> Array:
 
 
 class Result(_core.Stored):
-    """One fit, or many along the leading axes of `_records`."""
+    """One fit, or many along the leading axes of every field."""
 
     __slots__ = ()
 
+    _KIND: ClassVar[str]  # the core's name for it
     _SHOWN: ClassVar[tuple[str, ...]]  # by repr
     _TABULATED: ClassVar[tuple[str, ...]]  # by to_dict
+
+    shape: Final[tuple[int, ...]] = vars(_core.Stored)["_shape"]
+    count: Final[Count] = field(Figure.count, "The number of points in the fit.")
+    status: Final[StatusCode] = field(
+        Figure.status,
+        "How the fit turned out: a `Status`, or for many fits an array of their values.",
+    )
+    centroid: Final[Floats] = field(
+        Figure.centroid, "The weighted mean. A time is given in units of `per`."
+    )
 
     def __init__(self) -> None:
         raise TypeError(
             f"a {type(self).__name__} is the result of a fit, and cannot be built directly"
         )
 
-    @classmethod
-    def _of(cls, records: Floats, keys: Any = None) -> Self:
-        self = cls.__new__(cls)
-        self._records = frozen(records)
+    def _with_keys(self, keys: Any) -> Self:
         self._keys = frozen(keys) if isinstance(keys, np.ndarray) else keys
         return self
 
     def _reported(self) -> Self:
         """Raise or warn if this is a single fit that did not turn out well."""
-        if self._records.ndim == 1 and self._records.item(0) % STATUS_CODES:
+        if not self.shape and self.status:
             report(self.status, self.count)
         return self
 
-    @property
-    def shape(self) -> tuple[int, ...]:
-        """The shape of the fits: () for one."""
-        return tuple(self._records.shape[:-1])
+    def _shape_beside(self, name: str, shape: tuple[int, ...]) -> tuple[int, ...]:
+        """The shape of a figure that takes an argument of that shape."""
+        own = self.shape
+        try:
+            return own if not shape or shape == own else np.broadcast_shapes(own, shape)
+        except ValueError:
+            raise ValueError(
+                f"the fits have shape {own}, which does not broadcast against {name}, "
+                f"of shape {shape}"
+            ) from None
 
     @property
     def keys(self) -> Any:
         """With `by=labels`, the label of each fit; else None."""
         return self._keys
-
-    @property
-    def count(self) -> Count:
-        """The number of points in the fit."""
-        if self._records.ndim == 1:
-            return int(self._records.item(0)) // STATUS_CODES
-        return self._records[..., 0].astype(np.int64) // STATUS_CODES
-
-    @property
-    def status(self) -> StatusCode:
-        """How the fit turned out: a `Status`, or for many fits an array of their values."""
-        if self._records.ndim == 1:
-            return Status(int(self._records.item(0)) % STATUS_CODES)
-        return self._records[..., 0].astype(np.int64).astype(np.uint8) & (STATUS_CODES - 1)
 
     def to_dict(self) -> dict[str, Array]:
         """Flat columns with a row for each fit, ready for a DataFrame."""
@@ -126,9 +94,9 @@ class Result(_core.Stored):
         return True
 
     def __len__(self) -> int:
-        if self._records.ndim == 1:
+        if not self.shape:
             raise TypeError("a single fit has no length, and cannot be indexed")
-        return len(self._records)
+        return self.shape[0]
 
     def __iter__(self) -> Iterator[Self]:
         return (self[i] for i in range(len(self)))
@@ -142,25 +110,30 @@ class Result(_core.Stored):
             )
         index = index if isinstance(index, tuple) else (index,)
         index = tuple(np.asarray(i) if hasattr(i, "to_numpy") else i for i in index)
-        records = self._records[(*index, slice(None))]
-        part = self._of(
-            records.copy() if records.ndim == 1 else records,
-            None if self._keys is None else self._keys[index],
-        )
+        part = _core.with_records(self, self._records[(*index, slice(None))])
+        part._with_keys(None if self._keys is None else self._keys[index])
         part._inherit(self, index)
         return part
 
     def _inherit(self, whole: Self, index: tuple[Any, ...]) -> None:
         """Take over what `whole` holds beside its records, for the fits at `index`."""
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {"format": FORMAT_VERSION, "records": self._records, "keys": self._keys}
+    def __getstate__(self) -> State:
+        return state_of_records(self) | {"keys": self._keys}
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        check_format(state)
+    def __setstate__(self, state: State) -> None:
+        with reading(state):
+            self._restore(upgraded(state, self._KIND))
+
+    def _restore(self, state: State) -> None:
+        expect(state["form"]["kind"] == self._KIND, "it holds another kind of fit")
+        restore_records(self, state)
         keys = state["keys"]
-        self._records = frozen(np.asarray(state["records"], np.float64))
-        self._keys = frozen(keys) if isinstance(keys, np.ndarray) else keys
+        expect(
+            keys is None or not self.shape or keys.shape == self.shape,
+            "it lacks a key for each fit",
+        )
+        self._with_keys(keys)
 
     def __repr__(self) -> str:
         if self.shape:
@@ -171,56 +144,6 @@ class Result(_core.Stored):
             )
         fields = ", ".join(f"{name}={_format(getattr(self, name))}" for name in self._SHOWN)
         return f"{type(self).__name__}({fields}, count={self.count}, status={self.status.name})"
-
-    def _evaluate(
-        self,
-        query: int,
-        dims: int,
-        data: Data,
-        by: Any,
-        ticks: tuple[float, float, float] = (1.0, 1.0, 1.0),
-    ) -> Floats:
-        """The answers, with a leading shape of (*stack, rows), or (*fits, 2) for endpoints."""
-        owners = None
-        if by is not None:
-            owners = self._owners(by, data)
-        elif self.shape:
-            try:
-                stack = np.broadcast_shapes(self.shape, data.shape[:-1])
-            except ValueError:
-                raise ValueError(
-                    f"the fits have shape {self.shape}, which does not broadcast against the stack "
-                    f"of {data.names[0]}, of shape {data.shape[:-1]}"
-                ) from None
-            data = data._replace(shape=(*stack, data.shape[-1]))
-        flat = _core.evaluate(query, self._records, dims, data, owners, ticks, 0)
-        shape = data.shape
-        if query == Query.ENDPOINTS:
-            shape = (*(shape[:-1] if by is None else self.shape), 2)
-        return flat.reshape(shape if query in Query.SCALARS else (*shape, dims))
-
-    def _owners(self, by: Any, data: Data) -> Array:
-        """The position of the fit that each row belongs to, or -1."""
-        if len(self.shape) != 1 or len(data.shape) != 1:
-            raise ValueError("by needs one set of rows, and fits that were made with by")
-        if isinstance(by, Rolling | Neighbors):
-            if data.shape != self.shape:
-                raise ValueError(
-                    f"{type(by).__name__} pairs each fit with one row, but there are "
-                    f"{len(self)} fits "
-                    f"and {data.shape[0]} rows"
-                )
-            return np.arange(len(self))
-        if isinstance(by, Segments):
-            by._plan(data)
-            if len(by.offsets) - 1 != len(self):
-                raise ValueError(
-                    f"by has {len(by.offsets) - 1} segments, but there are {len(self)} fits"
-                )
-            return owners_of(by.offsets, None, data.shape[0])
-        if self._keys is None:
-            raise ValueError("by holds labels, but these fits were not made with labels")
-        return owners_by_key(by, data.shape[0], self._keys)
 
 
 def _format(value: Any) -> str:

@@ -1,197 +1,209 @@
 """The results of `regress` and `york`."""
 
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, Final, Self
 
 import numpy as np
 
+from .. import _core
+from .._core import Figure, Query, answer_small
 from .._input.arrays import as_floats
+from .._input.columns import Columns
 from .._input.options import probability
-from .._input.times import NUMBERS
+from .._input.times import NUMBERS, Clock, tick_of
 from .._interop.distributions import chi2_pvalue, f2_pvalue, t_pvalue, t_quantile
-from .._types import ArrayLike, Real
-from .base import STATUS_CODES, Query, Result, figure, plain
-from .estimates import Column, Estimates, Uncertainty
-from .inference import Symmetric
-from .rowwise import ask, band_of, intercept_limits, slope_margins
-from .status import NoMeaningError, Status
+from .._types import ArrayLike, Count, Floats, Real
+from .base import Result, field
+from .pickles import State, expect
+from .rows import answer_rows, first_row
 from .summary import summarise
+from .tuples import Coefficients, ConfidenceIntervals, HypothesisTest, Interval
 
 
-class Interval(NamedTuple):
-    low: Real
-    high: Real
-
-
-class ConfidenceIntervals(NamedTuple):
-    slope: Interval
-    intercept: Interval
-
-
-class HypothesisTest(NamedTuple):
-    statistic: Real  # t for one coefficient, F for both
-    pvalue: Real
-
-
-class Regression(Estimates):
+class Regression(Result):
     """A line y = slope·x + intercept with its statistics, or many along the leading axes.
 
     Methods that take x give an answer for each row, the last axis. Many fits broadcast against
-    the other axes, or match rows through the `by` that made them.
+    the other axes, or match rows through the `by` that made them. `workers` is as in `fit`.
     """
 
     __module__ = "fitline"
-    __slots__ = ("_last_band",)
-    _last_band: tuple[tuple[float, bool], Result]
+    __slots__ = ()
 
+    _KIND: ClassVar[str] = "regression"
     _SHOWN: ClassVar[tuple[str, ...]] = ("method", "slope", "intercept", "r")
     _TABULATED: ClassVar[tuple[str, ...]] = (
         "slope", "intercept", "slope_stderr", "intercept_stderr", "r", "r_squared", "pvalue",
         "rss", "residual_std", "centroid", "count", "dof", "status",
     )  # fmt: skip
 
-    def predict(self, x: ArrayLike, *, by: Any = None) -> Real:
-        """The line's y at `x`. It works from the centroid, so it is exact far from the origin."""
-        return ask(self, Query.PREDICT, x, None, by)
+    method: Final[str] = vars(_core.Stored)["_method"]
+    slope: Final[Real] = field(
+        Figure.slope, "The slope of y = slope·x + intercept. With times as x, it is per `per`."
+    )
+    intercept: Final[Real] = field(
+        Figure.intercept, "The line's y at x = 0. With dates as x, that is at the Unix epoch."
+    )
+    slope_stderr: Final[Real] = field(Figure.slope_stderr, "The standard error of the slope.")
+    intercept_stderr: Final[Real] = field(
+        Figure.intercept_stderr, "The standard error of the intercept."
+    )
+    covariance: Final[Floats] = field(
+        Figure.covariance, "The 2×2 covariance of (slope, intercept), in that order."
+    )
+    r: Final[Real] = field(
+        Figure.r, "Pearson's correlation. With `through`, it is taken about that point."
+    )
+    r_squared: Final[Real] = field(Figure.r_squared, "The square of `r`.")
+    dof: Final[Count] = field(
+        Figure.dof, "The degrees of freedom: `count` less 2, or less 1 with `through`."
+    )
+    rss: Final[Real] = field(Figure.rss, "The weighted sum of squares that the method minimises.")
+    residual_std: Final[Real] = field(
+        Figure.residual_std, "sqrt(rss / dof), the root of the unbiased variance."
+    )
+    variance_mle: Final[Real] = field(
+        Figure.variance_mle, "rss / count, the maximum-likelihood variance."
+    )
 
-    def residuals(self, x: ArrayLike, y: ArrayLike, *, by: Any = None) -> Real:
+    _saddle: Final[Floats] = field(Figure.saddle)
+    _spread_x: Final[Real] = field(Figure.spread_x)
+    _total_weight: Final[Real] = field(Figure.total_weight)
+    _relation_t: Final[Real] = field(Figure.relation_t)
+    _interval_dof: Final[Real] = field(Figure.interval_dof)
+    _joint_dof: Final[Real] = field(Figure.joint_dof)
+
+    @property
+    def pvalue(self) -> Real:
+        """The two-sided p-value for no linear relation."""
+        return t_pvalue(self._interval_dof, self._relation_t)
+
+    @property
+    def saddle(self) -> Coefficients:
+        """For "orthogonal": the other critical line, which crosses the best at a right angle."""
+        return Coefficients(*_pair(self._saddle))
+
+    def predict(self, x: ArrayLike, *, by: Any = None, workers: int | None = None) -> Real:
+        """The line's y at `x`. It works from the centroid, so it is exact far from the origin."""
+        return self._ask(Query.predict, x, None, None, by, workers)
+
+    def residuals(
+        self, x: ArrayLike, y: ArrayLike, *, by: Any = None, workers: int | None = None
+    ) -> Real:
         """y − predict(x): vertical residuals, whatever the method."""
-        return ask(self, Query.RESIDUAL, x, y, by)
+        return self._ask(Query.residual, x, y, None, by, workers)
 
     def confint(self, level: float = 0.95) -> ConfidenceIntervals:
         """Confidence intervals for the slope and the intercept, each as (low, high)."""
-        band = self._band(level, noisy=False)
-        below, above = slope_margins(band)
-        slope = Interval(plain(self.slope - below), plain(self.slope + above))
-        return ConfidenceIntervals(slope, Interval(*intercept_limits(band)))
+        limits = _core.compute(self, Figure.limits, self.shape, quantile=self._quantile(level))
+        return ConfidenceIntervals(
+            Interval(*_pair(limits[..., 0, :])), Interval(*_pair(limits[..., 1, :]))
+        )
 
-    def confidence_band(self, x: ArrayLike, level: float = 0.95, *, by: Any = None) -> Interval:
+    def confidence_band(
+        self, x: ArrayLike, level: float = 0.95, *, by: Any = None, workers: int | None = None
+    ) -> Interval:
         """The confidence interval for the line's y at each `x`, as (low, high)."""
-        return _interval(ask(self._band(level, noisy=False), Query.BAND, x, None, by))
+        return Interval(
+            *_pair(self._ask(Query.confidence_band, x, None, self._quantile(level), by, workers))
+        )
 
     def prediction_band(
-        self, x: ArrayLike, level: float = 0.95, *, weights: ArrayLike = None, by: Any = None
+        self,
+        x: ArrayLike,
+        level: float = 0.95,
+        *,
+        weights: ArrayLike = None,
+        by: Any = None,
+        workers: int | None = None,
     ) -> Interval:
         """The interval for a new y at each `x`, as (low, high). Only for "y_on_x".
 
         `weights` are those of the new points, on the scale of the fit's. They default to 1, so
         pass them after a weighted fit.
         """
-        if self.method != "y_on_x":
-            raise NoMeaningError(
-                f"prediction_band has no meaning for method={self.method!r}, whose x has errors "
-                "too; to predict y from an observed x, use method='y_on_x'"
-            )
         if weights is not None and not (as_floats("weights", weights) > 0).all():
             raise ValueError("weights must be positive")
-        query = Query.BAND if weights is None else Query.WEIGHTED_BAND
-        return _interval(ask(self._band(level, noisy=True), query, x, weights, by))
+        return Interval(
+            *_pair(self._ask(Query.prediction_band, x, weights, self._quantile(level), by, workers))
+        )
 
     def test(self, *, slope: ArrayLike = None, intercept: ArrayLike = None) -> HypothesisTest:
         """Test that the true line has this slope, this intercept, or both (a joint test).
 
         `test(slope=1, intercept=0)` asks whether two methods of measurement agree.
         """
-        if slope is None and intercept is None:
+        given = {"slope": slope, "intercept": intercept}
+        values = {
+            name: as_floats(name, value) for name, value in given.items() if value is not None
+        }
+        if not values:
             raise TypeError("test needs slope, intercept or both")
-        if slope is not None and intercept is not None and self._model.through:
-            raise NoMeaningError("with through, the slope fixes the intercept: test one of them")
-        with np.errstate(all="ignore"):
-            errors = self._uncertainty()
-            if slope is None:
-                t = self._intercept_t(errors, as_floats("intercept", intercept))
-                return HypothesisTest(plain(t), plain(t_pvalue(errors.dof, t)))
-            slope = as_floats("slope", slope)
-            t = errors.slope.statistic(slope)
-            if intercept is None:
-                return HypothesisTest(plain(t), plain(t_pvalue(errors.dof, t)))
-            gap = (
-                self._column(Column.ANCHOR_Y)
-                - slope * self._anchor_x
-                - as_floats("intercept", intercept)
-            )
-            gap += (self.slope - slope) * errors.waist
-            f = (t**2 + (gap / errors.height_stderr) ** 2) / 2
-            dof = errors.dof
-            if self._model.errors == "jackknife":  # a whole covariance was estimated (Hotelling)
-                f, dof = f * (dof - 1) / dof, np.where(dof > 1, dof - 1, np.nan)
-            return HypothesisTest(plain(f), plain(f2_pvalue(dof, f)))
+        shape = self._shape_beside(" and ".join(values), np.broadcast(*values.values()).shape)
+        if len(values) == 2:
+            f = _core.compute(self, Figure.joint_f, shape, **values)
+            return HypothesisTest(f, f2_pvalue(self._joint_dof, f))
+        t = _core.compute(
+            self, Figure.intercept_t if slope is None else Figure.slope_t, shape, **values
+        )
+        return HypothesisTest(t, t_pvalue(self._interval_dof, t))
 
     def inverse(self) -> Self:
         """The same line as x = slope·y + intercept: the fit with the two axes swapped.
 
         A time comes back as a number of `per` units.
         """
-        model = self._model
-        with np.errstate(all="ignore"):
-            records = self._swapped_records()
-        level = self._column(Column.SLOPE) == 0
-        tally = records[..., :1]
-        vertical = np.where(
-            np.arange(records.shape[-1]) == 0,
-            tally - tally % STATUS_CODES + Status.VERTICAL,
-            np.nan,
-        )
-        swapped = model._replace(
-            method={"y_on_x": "x_on_y", "x_on_y": "y_on_x"}.get(model.method, model.method),
-            variance_ratio=1 / model.variance_ratio,
-            clock=NUMBERS,
-        )
-        inverse = self._of_model(np.where(level[..., None], vertical, records), self._keys, swapped)
-        return inverse._reported() if level.all() else inverse
+        inverse = _core.inverse(self)._with_clock(NUMBERS)._with_keys(self._keys)
+        return inverse._reported() if not self.shape and self.slope == 0 else inverse
 
     def summary(self, level: float = 0.95) -> str:
         """The fit and its statistics, as a table to print."""
-        return summarise(self, self._model, self.confint(level), level)
+        return summarise(self, level)
 
-    def _intercept_t(self, errors: Uncertainty, hypothesis: Any) -> Any:
-        """The quantile at which the intercept's confidence interval just reaches `hypothesis`."""
-        t = (self.intercept - hypothesis) / self.intercept_stderr
-        if type(errors.slope) is Symmetric:
-            return t
-        low, high = np.full(np.shape(t), -32.0), np.full(np.shape(t), 32.0)
-        for _ in range(52):  # bisect on the logarithm of the ratio to that t
-            middle = (low + high) / 2
-            least, most = intercept_limits(band_of(self, errors, np.abs(t) * 2**middle))
-            short = (hypothesis < least) | (hypothesis > most)
-            low, high = np.where(short, middle, low), np.where(short, high, middle)
-        return t * 2**low
+    def __getstate__(self) -> State:
+        return super().__getstate__() | {"clock": self._clock._asdict()}
 
-    def _swapped_records(self) -> Any:
-        old, ticks = self._column, self._model.clock.ticks
-        slope, spreads = old(Column.SLOPE), self._spreads
-        columns = [
-            self._records[..., 0],
-            1 / slope,
-            old(Column.ANCHOR_Y),
-            old(Column.ANCHOR_Y_LOW),
-            old(Column.ANCHOR_X) / ticks,
-            spreads.y,
-            spreads.unexplained / spreads.y * spreads.x,
-            old(Column.ANCHOR_X_LOW) / ticks,
-            spreads.explained / spreads.y * spreads.x,
-            old(Column.ROOT_WEIGHT),
-            old(Column.CENTROID_Y),
-            old(Column.CENTROID_X) / ticks,
-        ]
-        if self._model.errors != "analytic":
-            columns += [
-                old(Column.SLOPE_ERROR) / slope / slope,
-                old(Column.HEIGHT_ERROR) / np.abs(slope),
-                old(Column.WAIST) * slope,
-                old(Column.ROOT_CHI2),
-            ]
-        return np.stack(np.broadcast_arrays(*columns), axis=-1)
+    def _restore(self, state: State) -> None:
+        clock, form = Clock(**state["clock"]), state["form"]
+        agrees = (clock.tick, clock.per) == (form["tick"], form["per"])
+        expect(agrees and clock.kind in ("", "m", "M"), "it has no valid clock")
+        super()._restore(state)
+        self._clock = clock
 
-    def _band(self, level: float, *, noisy: bool) -> Result:
-        """The margins at a level. They cost more than a thousand rows, so the last are kept."""
-        key, band = getattr(self, "_last_band", (None, self))
-        if key != (level, noisy):
-            with np.errstate(all="ignore"):
-                errors = self._uncertainty()
-                quantile = t_quantile(errors.dof, probability("level", level))
-                band = band_of(self, errors, quantile, self.residual_std if noisy else 0.0)
-            self._last_band = (level, noisy), band
-        return band
+    def _with_clock(self, clock: Clock) -> Self:
+        self._clock = clock
+        return self
+
+    def _quantile(self, level: float) -> Floats:
+        return t_quantile(self._interval_dof, probability("level", level))
+
+    def _ask(
+        self,
+        query: Query,
+        x: ArrayLike,
+        other: ArrayLike,
+        quantile: Floats | None,
+        by: Any,
+        workers: int | None,
+    ) -> Real:
+        """`other` is y for residuals, and the new points' weights for a band."""
+        clock = self._clock
+        if by is None and not clock.kind:
+            answers = answer_small(self, query, x, other, None, quantile, workers)
+            if answers is not None:
+                return answers
+        lone = np.ndim(x) == 0
+        columns = Columns()
+        columns.add("x", [x] if lone else x, times=True)
+        clock.check("x", columns.arrays[0], x)
+        if query is Query.residual:
+            columns.add("y", [other] if lone else other)
+        elif other is not None:
+            columns.add("weights", other, scalar=True)
+        tick = tick_of(columns.arrays[0].dtype)
+        answers = answer_rows(
+            self, query, columns.finish(), by, workers, quantile=quantile, tick=tick
+        )
+        return first_row(answers, vectors=quantile is not None) if lone else answers
 
 
 class YorkRegression(Regression):
@@ -200,37 +212,23 @@ class YorkRegression(Regression):
     __module__ = "fitline"
     __slots__ = ()
 
+    _KIND = "york"
     _SHOWN = ("slope", "intercept", "mswd")
     _TABULATED = (*Regression._TABULATED, "chi2", "mswd", "chi2_pvalue")
 
-    @property
-    def _root_rss(self) -> Any:
-        return self._column(Column.ROOT_CHI2)
-
-    def _uncertainty(self) -> Uncertainty:
-        if self._model.errors == "absolute":
-            return self._stored_uncertainty(1.0, np.inf)
-        return self._stored_uncertainty(self.residual_std, self._spare)
+    chi2: Final[Real] = field(
+        Figure.rss, "The sum of the squared residuals, each over its variance."
+    )
+    mswd: Final[Real] = field(
+        Figure.mswd, "chi2 / dof. It is near 1 if the errors account for the scatter."
+    )
 
     @property
-    def chi2(self) -> Real:
-        """The sum of the squared residuals, each over its variance."""
-        return self.rss
-
-    @property
-    @figure
-    def mswd(self) -> Real:
-        """chi2 / dof. It is near 1 if the errors account for the scatter."""
-        return self.chi2 / self._spare
-
-    @property
-    @figure
     def chi2_pvalue(self) -> Real:
         """The chance of this much scatter or more, if the errors account for it."""
-        return chi2_pvalue(self._spare, self.chi2)
+        return chi2_pvalue(self.dof, self.chi2)
 
 
-def _interval(limits: Any) -> Interval:
-    return (
-        Interval(*limits.tolist()) if limits.ndim == 1 else Interval(limits[..., 0], limits[..., 1])
-    )
+def _pair(values: Floats) -> Any:
+    """The two entries of the last axis: floats, or arrays."""
+    return values.tolist() if values.ndim == 1 else (values[..., 0], values[..., 1])

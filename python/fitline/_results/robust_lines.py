@@ -1,44 +1,32 @@
 """The results of `fit_robust` and `ransac`."""
 
-from typing import Any, Self
+from typing import Any, Final, Self
 
 import numpy as np
 
-from .._input.request import Request
+from .._core import Figure
 from .._types import Array, Floats, Real
-from .base import figure, frozen, plain
+from .base import field, frozen
 from .line import Line
+from .pickles import State, expect
 
 
 class LineWithRows(Line):
-    """A line with a value for each row of the input, and maybe more figures for each fit."""
+    """A line with a value for each row of the input."""
 
-    __slots__ = ("_figures", "_offsets", "_order", "_rows")
-    _figures: Floats
+    __slots__ = ("_offsets", "_order", "_rows")
     _rows: Array
     # With `by`, fit i has the rows at places offsets[i] to offsets[i + 1] of the order.
     _offsets: Array | None
     _order: Array | None
 
-    @classmethod
-    def _of_request(cls, request: Request, records: Floats, figures: int, rows: Array) -> Self:
-        """`figures` counts the columns at the end of the records that are not a `Line`'s."""
-        width = records.shape[1] - figures
-        records = request.arrange(records)
-        self = cls._of(records[..., :width], request.keys)
-        self._hold(records[..., width:], rows, request.plan.offsets, request.plan.rows)
+    def _hold(self, rows: Array, offsets: Array | None = None, order: Array | None = None) -> Self:
+        self._rows, self._offsets, self._order = frozen(rows), offsets, order
         return self
 
-    def _hold(
-        self, figures: Floats, rows: Array, offsets: Array | None = None, order: Array | None = None
-    ) -> None:
-        self._figures, self._rows = frozen(figures), frozen(rows)
-        self._offsets, self._order = offsets, order
-
     def _inherit(self, whole: Self, index: tuple[Any, ...]) -> None:
-        each = (*index, slice(None))
         if whole._offsets is None:
-            self._hold(whole._figures[each], whole._rows[each])
+            self._hold(whole._rows[(*index, slice(None))])
             return
         starts, ends = whole._offsets[:-1][index].ravel(), whole._offsets[1:][index].ravel()
         offsets = np.append(0, np.cumsum(ends - starts))
@@ -46,51 +34,52 @@ class LineWithRows(Line):
         rows, order = np.unique(
             places if whole._order is None else whole._order[places], return_inverse=True
         )
-        self._hold(
-            whole._figures[each], whole._rows[rows], *((offsets, order) if self.shape else ())
-        )
+        self._hold(whole._rows[rows], *((offsets, order) if self.shape else ()))
 
-    def __getstate__(self) -> dict[str, Any]:
-        own = {
-            "figures": self._figures,
+    def __getstate__(self) -> State:
+        return super().__getstate__() | {
             "rows": self._rows,
             "offsets": self._offsets,
             "order": self._order,
         }
-        return super().__getstate__() | own
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(state)
-        self._hold(state["figures"], state["rows"], state["offsets"], state["order"])
+    def _restore(self, state: State) -> None:
+        super()._restore(state)
+        rows, offsets, order = state["rows"], state["offsets"], state["order"]
+        if offsets is None:
+            expect(rows.ndim and rows.shape[:-1] == self.shape, "it lacks rows for each fit")
+        else:
+            places = len(rows if order is None else order)
+            steps = np.diff(offsets, prepend=0, append=places)
+            expect(
+                self.shape == (len(offsets) - 1,) and (steps >= 0).all(),
+                "its groups do not divide its rows",
+            )
+        self._hold(rows, offsets, order)
 
 
 class RobustLine(LineWithRows):
-    """The result of `fit_robust`: the `Line` that `fit` gives with these `weights`."""
+    """The result of `fit_robust`: the `Line` that `fit` gives with these `weights`.
+
+    Its `direction_stderr` is by Huber's sandwich.
+    """
 
     __module__ = "fitline"
     __slots__ = ()
 
+    _KIND = "robust_line"
     _SHOWN = ("point", "direction", "scale")
     _TABULATED = (*Line._TABULATED, "scale")
+
+    scale: Final[Real] = field(
+        Figure.scale,
+        "The standard deviation of the inliers' noise, along each axis across the line.",
+    )
 
     @property
     def weights(self) -> Floats:
         """Each row's final weight: its own, times a factor from 1 down to 0 for an outlier."""
         return self._rows
-
-    @property
-    def scale(self) -> Real:
-        """The standard deviation of the inliers' noise, along each axis across the line."""
-        return plain(self._figures[..., 0])
-
-    @property
-    @figure
-    def direction_stderr(self) -> Floats:
-        """The standard error of the direction toward each other axis, by Huber's sandwich."""
-        across = self.spread[..., 1:]
-        rms = np.asarray(self.rms)[..., None]
-        share = np.where(rms > 0, across / rms * np.sqrt(across.shape[-1]), 1.0)
-        return np.asarray(self._figures[..., 1:] * share)
 
 
 class RansacLine(LineWithRows):
@@ -98,6 +87,8 @@ class RansacLine(LineWithRows):
 
     __module__ = "fitline"
     __slots__ = ()
+
+    _KIND = "ransac_line"
 
     @property
     def inliers(self) -> Array:

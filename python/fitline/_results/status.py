@@ -1,23 +1,9 @@
 """What happens when there is no good line."""
 
-import enum
 import sys
 import warnings
 
-
-class Status(enum.IntEnum):
-    """How a fit turned out. For many fits, `status` is an array of these values."""
-
-    __module__ = "fitline"
-
-    OK = 0
-    DISC = 1
-    BALL = 2
-    COINCIDENT = 3
-    TOO_FEW = 4
-    VERTICAL = 5
-    NONFINITE = 6
-    NOT_CONVERGED = 7
+from .._core import Status
 
 
 class FitError(ValueError):
@@ -36,10 +22,6 @@ class ConvergenceWarning(UserWarning):
     """An iteration reached its limit, and the result is the best line that it found."""
 
     __module__ = "fitline"
-
-
-class NoMeaningError(ValueError, AttributeError):
-    """The fit's method has no such figure. As an AttributeError, it lets `hasattr` ask."""
 
 
 def report(status: Status, count: int) -> None:

@@ -1,22 +1,24 @@
 """A regression as a table to print."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .._input.model import Model
-from .estimates import Estimates
-from .status import Status
+from .._core import Status, form_of
+
+if TYPE_CHECKING:
+    from .regression import Regression
 
 _MOST_ROWS = 20
 
 
-def summarise(fit: Estimates, model: Model, intervals: Any, level: float) -> str:
-    title = f"{model.method} regression, {model.errors} errors"
-    if model.method == "deming":
-        title += f", variance ratio {model.variance_ratio:g}"
-    if model.clock.kind:
-        title += f", slope per {model.clock.per_name}"
+def summarise(fit: "Regression", level: float) -> str:
+    intervals, form = fit.confint(level), form_of(fit)
+    title = f"{fit.method} regression, {form['errors']} errors"
+    if fit.method == "deming":
+        title += f", variance ratio {form['variance_ratio']:g}"
+    if fit._clock.kind:
+        title += f", slope per {fit._clock.per_name}"
     limits = [f"{100 * level:g}% low", f"{100 * level:g}% high"]
     if fit.shape:
         return "\n".join([title, *_many(fit, intervals.slope, limits)])
@@ -26,12 +28,12 @@ def summarise(fit: Estimates, model: Model, intervals: Any, level: float) -> str
         ["intercept", fit.intercept, fit.intercept_stderr, *intervals.intercept],
     ]
     names = ["count", "dof", "r", "r_squared", "pvalue"]
-    names += ["chi2", "mswd", "chi2_pvalue"] if model.method == "york" else ["rss", "residual_std"]
+    names += ["chi2", "mswd", "chi2_pvalue"] if fit.method == "york" else ["rss", "residual_std"]
     figures = [[name, getattr(fit, name)] for name in names] + [["status", fit.status.name]]
     return "\n".join([title, *_align(table + figures)])
 
 
-def _many(fits: Estimates, slope_interval: Any, limits: list[str]) -> list[str]:
+def _many(fits: "Regression", slope_interval: Any, limits: list[str]) -> list[str]:
     total = int(np.prod(fits.shape))
     columns = [
         range(total) if fits.keys is None else fits.keys,

@@ -1,11 +1,10 @@
 """cv2.fitLine."""
 
-from .._core import opencv_line
+from .._core import Loss, opencv_line
 from .._fit import fit
 from .._input.arrays import as_array
 from .._input.options import positive
 from .._results.status import FitError
-from .._robust import LOSSES
 from .._types import Array, ArrayLike
 
 DIST_L1 = 1
@@ -17,13 +16,12 @@ DIST_HUBER = 7
 
 # Each type's loss, and the constant C that OpenCV uses for param=0 (None if it has no C).
 _LOSSES = {
-    DIST_L1: (LOSSES.index("l1"), None),
-    DIST_L12: (LOSSES.index("l12"), None),
-    DIST_FAIR: (LOSSES.index("fair"), 1.3998),
-    DIST_WELSCH: (LOSSES.index("welsch"), 2.9846),
-    DIST_HUBER: (LOSSES.index("huber"), 1.345),
+    DIST_L1: (Loss.l1, None),
+    DIST_L12: (Loss.l12, None),
+    DIST_FAIR: (Loss.fair, 1.3998),
+    DIST_WELSCH: (Loss.welsch, 2.9846),
+    DIST_HUBER: (Loss.huber, 1.345),
 }
-_LEAST_SQUARES = -1
 _TOLERANCE = 1e-4
 
 
@@ -41,8 +39,9 @@ def fitLine(
     units of the points, or 0 for the usual one. The iteration stops when a step moves the line by
     1e-4 of C, or by `reps` or `aeps` if that is less.
     """
+    loss: Loss | None
     if distType == DIST_L2:
-        loss, scale, tolerance = _LEAST_SQUARES, 0.0, 0.0
+        loss, scale, tolerance = None, 0.0, 0.0
     else:
         loss, scale, tolerance = _robust_options(distType, param, reps, aeps)
     result = opencv_line(points, loss, scale, tolerance)
@@ -59,7 +58,7 @@ def fitLine(
 
 def _robust_options(
     dist_type: int, param: float, reps: float, aeps: float
-) -> tuple[int, float, float]:
+) -> tuple[Loss, float, float]:
     if dist_type not in _LOSSES:
         raise ValueError(
             "distType must be DIST_L2, DIST_L1, DIST_L12, DIST_FAIR, DIST_WELSCH or DIST_HUBER; "

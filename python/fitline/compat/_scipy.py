@@ -2,15 +2,20 @@
 
 import math
 import warnings
+from collections.abc import Callable
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from .._core import Status
 from .._input.options import choice
-from .._interop.distributions import t_below
 from .._regress import regress
-from .._results.status import FitError, Status
+from .._results.regression import Regression
+from .._results.status import FitError
 from .._types import ArrayLike, NanPolicy, Real
+
+# The sign of the slopes that each alternative claims.
+_SIDES = {"two-sided": 0, "less": -1, "greater": 1}
 
 
 class _Five(NamedTuple):
@@ -48,8 +53,14 @@ def linregress(
     keepdims: bool = False,
 ) -> LinregressResult:
     """Regress y on x as `scipy.stats.linregress` does."""
-    side = choice("alternative", alternative, ("two-sided", "less", "greater"))
-    x, y = np.atleast_1d(np.asanyarray(x)), np.atleast_1d(np.asanyarray(y))
+    side = choice("alternative", alternative, _SIDES)
+    x, y = np.asanyarray(x), np.asanyarray(y)
+    if x.ndim == 1 and x.shape == y.shape and axis == 0 and not keepdims:
+        try:
+            return _result(regress(x, y, nan_policy=nan_policy), side, np.float64)
+        except FitError:
+            pass  # SciPy answers some of these with NaN, as the route below does
+    x, y = np.atleast_1d(x, y)
     ndim = max(x.ndim, y.ndim)
     axes = tuple(range(ndim)) if axis is None else axis if isinstance(axis, tuple) else (axis,)
     if axis is None:
@@ -67,14 +78,15 @@ def linregress(
     status = np.asarray(fit.status)
     if status.any():
         _report(status)
+    return _result(fit, side, lambda v: np.expand_dims(v, axes) if keepdims else np.array(v)[()])
 
-    pvalue = fit.pvalue
+
+def _result(fit: Regression, side: int, convert: Callable[[Real], Real]) -> LinregressResult:
+    slope, pvalue = fit.slope, fit.pvalue
     if side:
-        with np.errstate(all="ignore"):
-            pvalue = t_below(fit._spare, fit._correlation_t * (1 if alternative == "less" else -1))
-    values = [fit.slope, fit.intercept, fit.r, pvalue, fit.slope_stderr, fit.intercept_stderr]
-    *five, last = (np.expand_dims(v, axes) if keepdims else np.array(v)[()] for v in values)
-    return LinregressResult(*five, intercept_stderr=last)
+        pvalue = np.where(slope * side > 0, pvalue / 2, 1 - pvalue / 2)[()]
+    five = map(convert, (slope, fit.intercept, fit.r, pvalue, fit.slope_stderr))
+    return LinregressResult(*five, intercept_stderr=convert(fit.intercept_stderr))
 
 
 def _rows_last(array: Any, shape: tuple[int, ...], axes: tuple[int, ...]) -> Any:

@@ -66,19 +66,19 @@ class LineModelND:
 
     def residuals(self, data: ArrayLike, params: Any = None) -> Floats:
         """The distance of each point from the line."""
-        origin, direction = self._line(params)
+        line = self._line(params)
         _check_rows(data)
-        distances: Floats = Line._along(origin, direction, math.hypot(*direction)).distance(data)
+        distances: Floats = line.distance(data)
         return distances
 
     def predict(self, x: ArrayLike, axis: int = 0, params: Any = None) -> Floats:
         """The places on the line whose coordinate along `axis` is x."""
-        origin, direction = self._line(params)
-        if direction[axis] == 0:
+        line = self._line(params)
+        if (step := line.direction[axis]) == 0:
             raise ValueError(
                 f"the line does not move along axis {axis}: it is parallel to its planes"
             )
-        return Line._along(origin, direction, direction[axis]).at(as_floats("x", x) - origin[axis])
+        return line.at((as_floats("x", x) - line.point[axis]) / step)
 
     def predict_x(self, y: ArrayLike, params: Any = None) -> Floats:
         return self.predict(y, 1, params)[..., 0]
@@ -97,21 +97,11 @@ class LineModelND:
             if second < first:
                 self.direction = -self.direction
 
-    def _line(self, params: Any) -> tuple[list[float], list[float]]:
+    def _line(self, params: Any) -> Line:
         model = self if params is None else LineModelND(*params)
         if model.origin is None:
             raise ValueError("this model has no line yet; use from_estimate")
-        origin, direction = np.asarray(model.origin), np.asarray(model.direction)
-        components = direction.tolist()
-        if (
-            origin.shape not in ((2,), (3,))
-            or direction.shape != origin.shape
-            or not any(components)
-        ):
-            raise ValueError(
-                f"the line must be 2D or 3D, with a direction that is not zero; got {direction}"
-            )
-        return origin.tolist(), components
+        return Line.along(model.origin, model.direction)
 
 
 def _check_rows(data: ArrayLike) -> None:

@@ -2,7 +2,7 @@
 // The constants give 95% efficiency for Gaussian residuals in one dimension.
 #pragma once
 
-#include "kernels/kernels.hpp"
+#include "fitline/options.hpp"
 #include "platform/lanes.hpp"
 
 namespace fitline::FITLINE_ISA {

@@ -1,8 +1,9 @@
 // M-estimates of a line, by iteratively reweighted least squares from a high-breakdown start.
 // Every loss is concave in the squared distance, so each step lowers it: the last is the best.
-#include "kernels/entry_points.hpp"
 #include "solvers/robust/least_distance.hpp"
 #include "solvers/robust/losses.hpp"
+#include "solvers/robust/outcome.hpp"
+#include "solvers/robust/robust.hpp"
 
 namespace fitline::FITLINE_ISA {
 namespace {
@@ -86,45 +87,43 @@ double direction_error(const TrialSet<D>& set, const TrialLine<D>& line, Loss lo
 }
 
 template <int D>
-void fit_set(const Job& job, const RobustOptions& options, double* weights, Index fit,
-             const Rows& rows) {
-  TrialSet<D> set(job, fit, rows);
-  double scale = options.scale > 0 ? options.scale : kNaN;
-  double error = kNaN;
-  bool found = false;
-  if (set.has_choice()) {
-    const Jury<D> jury(set.cloud);
-    Start<D> start = least_median(set, jury.points());
-    if (options.scale > 0) {
-      start.scale = options.scale / set.cloud.placement.unit;
-    } else {
-      start = trim(set, jury, start);
-      scale = start.scale * set.cloud.placement.unit;
-    }
-    const auto [scatter, converged] =
-        options.loss == Loss::l1
-            ? LeastDistance<D>(set, start.line).solve(jury.points(), options.all_pairs_points)
-            : iterate(set, options, start);
-    found = set.store(scatter, converged);
-    if (weights == nullptr) return;
-    if (const auto line = set.line_of(scatter)) {
-      error = direction_error(set, *line, options.loss, start.scale, scatter.count);
-    }
-  } else {
-    found = set.store_plain();
+MEstimate<D> estimate(const RobustOptions& options, const Set<D>& given, TrialSet<D>& set) {
+  const double unit = set.cloud.placement.unit;
+  if (!set.has_choice()) {
+    return {line_record(given, set.cloud, set.weigh_plainly(), true),
+            options.scale > 0 ? options.scale : kNaN};
   }
-  job.table.at(fit, job.table.columns - 2) = found ? scale : kNaN;
-  job.table.at(fit, job.table.columns - 1) = found ? error : kNaN;
-  if (found && weights != nullptr)
-    set.export_weights(weights, [&](double weight) { return weight * set.cloud.mean_weight; });
+  const Jury<D> jury(set.cloud);
+  Start<D> start = least_median(set, jury.points());
+  if (options.scale > 0) {
+    start.scale = options.scale / unit;
+  } else {
+    start = trim(set, jury, start);
+  }
+  const auto [scatter, converged] =
+      options.loss == Loss::l1
+          ? LeastDistance<D>(set, start.line).solve(jury.points(), options.all_pairs_points)
+          : iterate(set, options, start);
+  const auto line = options.standard_error ? set.line_of(scatter) : std::nullopt;
+  return {line_record(given, set.cloud, scatter, converged),
+          options.scale > 0 ? options.scale : start.scale * unit,
+          line ? direction_error(set, *line, options.loss, start.scale, scatter.count) : kNaN};
 }
 
 }  // namespace
 
-void fit_robust(const Job& job, const RobustOptions& options, double* weights) {
-  for_each_set(job.selection, job.team, 200, [&](Index fit, const Rows& rows) {
-    (job.source.width == 2 ? fit_set<2> : fit_set<3>)(job, options, weights, fit, rows);
-  });
+template <int D>
+MEstimate<D> solve_m_estimate(const RobustOptions& options, const Set<D>& set, double* weights) {
+  TrialSet<D> trials(set);
+  const MEstimate<D> result = estimate(options, set, trials);
+  if (!has_line(result.line)) return {result.line};
+  const double mean_weight = trials.cloud.mean_weight;
+  if (weights != nullptr)
+    export_weights(set, trials.cloud, weights, [&](double weight) { return weight * mean_weight; });
+  return result;
 }
+
+template MEstimate<2> solve_m_estimate(const RobustOptions&, const Set<2>&, double*);
+template MEstimate<3> solve_m_estimate(const RobustOptions&, const Set<3>&, double*);
 
 }  // namespace fitline::FITLINE_ISA

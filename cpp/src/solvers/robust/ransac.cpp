@@ -1,7 +1,8 @@
 // RANSAC (Fischler and Bolles): of lines through random pairs, the one with most points within
 // the threshold, refitted to those points until they no longer change.
-#include "kernels/entry_points.hpp"
-#include "solvers/robust/trial_lines.hpp"
+#include "solvers/robust/outcome.hpp"
+#include "solvers/robust/robust.hpp"
+#include "solvers/robust/trial_set.hpp"
 
 namespace fitline::FITLINE_ISA {
 namespace {
@@ -16,7 +17,7 @@ double trials_needed(double confidence, double inliers, double count, int sample
 }
 
 template <int D>
-bool find_consensus(TrialSet<D>& set, const Job& job, const RansacOptions& options, Index fit) {
+LineRecord<D> find_consensus(const RansacOptions& options, const Set<D>& given, TrialSet<D>& set) {
   const double threshold = options.threshold / set.cloud.placement.unit;
   const double limit2 = threshold * threshold;
   Random random(options.seed);
@@ -25,7 +26,7 @@ bool find_consensus(TrialSet<D>& set, const Job& job, const RansacOptions& optio
   double needed = kInfinity;
   Index trials = 0;
   for (; trials < options.max_trials && static_cast<double>(trials) < needed; ++trials) {
-    if (trials % 64 == 63) job.team.checkpoint();
+    if (trials % 64 == 63) given.team.checkpoint();
     const TrialLine<D> trial = set.draw(random, set.cloud);
     const auto [inliers] =
         set.template sum<1>(set.cloud, trial, [&](auto& sums, Offsets at, Pack prior) {
@@ -53,27 +54,27 @@ bool find_consensus(TrialSet<D>& set, const Job& job, const RansacOptions& optio
     line->point.low = {};  // the inliers are those of the line as it is reported, rounded
     scatter.count = set.reweigh(*line, within).scatter.count;
   }
-  const bool found = set.store(scatter, settled && static_cast<double>(trials) >= needed);
-  if (scatter.count > set.needed()) return found;
-  restate(job.table, fit, Status::too_few, true);  // any sample agrees with itself
-  return false;
-}
-
-template <int D>
-void fit_set(const Job& job, const RansacOptions& options, bool* inliers, Index fit,
-             const Rows& rows) {
-  TrialSet<D> set(job, fit, rows);
-  if (set.has_choice() ? find_consensus(set, job, options, fit) : set.store_plain()) {
-    set.export_weights(inliers, [](double weight) { return weight > 0; });
-  }
+  LineRecord<D> record =
+      line_record(given, set.cloud, scatter, settled && static_cast<double>(trials) >= needed);
+  if (scatter.count <= set.needed())
+    withdraw(record, Status::too_few);  // any sample agrees with itself
+  return record;
 }
 
 }  // namespace
 
-void ransac(const Job& job, const RansacOptions& options, bool* inliers) {
-  for_each_set(job.selection, job.team, 100, [&](Index fit, const Rows& rows) {
-    (job.source.width == 2 ? fit_set<2> : fit_set<3>)(job, options, inliers, fit, rows);
-  });
+template <int D>
+LineRecord<D> solve_ransac(const RansacOptions& options, const Set<D>& set, bool* inliers) {
+  TrialSet<D> trials(set);
+  const LineRecord<D> record = trials.has_choice()
+                                   ? find_consensus(options, set, trials)
+                                   : line_record(set, trials.cloud, trials.weigh_plainly(), true);
+  if (has_line(record) && inliers != nullptr)
+    export_weights(set, trials.cloud, inliers, [](double weight) { return weight > 0; });
+  return record;
 }
+
+template LineRecord<2> solve_ransac(const RansacOptions&, const Set<2>&, bool*);
+template LineRecord<3> solve_ransac(const RansacOptions&, const Set<3>&, bool*);
 
 }  // namespace fitline::FITLINE_ISA

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "platform/order_statistics.hpp"
-#include "solvers/robust/trial_lines.hpp"
+#include "solvers/robust/trial_set.hpp"
 
 namespace fitline::FITLINE_ISA {
 

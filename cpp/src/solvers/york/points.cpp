@@ -45,7 +45,8 @@ void refuse_bad_errors(const Source& source, const Rows& rows, const Block<5>& b
 }
 
 Overview overview_of_block(const Source& source, const Rows& rows) {
-  Block<5> block;
+  const auto scratch = make_scratch<Block<5>>();
+  Block<5>& block = *scratch;
   const Survey<5> survey = block.load(source, rows);
   Vec<Pack, 2> least = filled<2>(Pack(kInfinity));
   std::array<PackMask, 2> exact = {PackMask(false), PackMask(false)};
@@ -89,7 +90,8 @@ YorkPoints::YorkPoints(const Source& source, const Rows& rows, Team& team)
 
 template <class Visit>
 void YorkPoints::for_each_block(const Visit& visit) const {
-  Block<5> block;
+  const auto scratch = make_scratch<Block<5>>();
+  Block<5>& block = *scratch;
   for (Index first = 0; first < rows_.count; first += kBlockRows) {
     if (first > 0) team_.checkpoint();
     block.load(source_, rows_.part(first, kBlockRows));
@@ -119,14 +121,14 @@ Moments<double, 2> YorkPoints::moments_of_bulk(const Vec<double, 2>& typical) co
   return bulk.count > 1 ? bulk : moments_;
 }
 
-void YorkPoints::place(const std::optional<SplitPoint<double, 2>>& through) {
+void YorkPoints::place(const SplitPoint<double, 2>* through) {
   if (min(least_error_[0], least_error_[1]) == kInfinity) {
     throw std::invalid_argument(
         "sx and sy are zero in every row of a fit; use regress for points without errors");
   }
   const Vec<double, 2> typical = uneven_ ? median_errors() : least_error_;
   Moments<double, 2> frame = uneven_ ? moments_of_bulk(typical) : moments_;
-  if (through) frame = about(frame, through->high, through->low);
+  if (through != nullptr) frame = about(frame, through->high, through->low);
 
   double least = kInfinity;
   double usual = 0;

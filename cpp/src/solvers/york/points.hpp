@@ -2,11 +2,10 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 
-#include "platform/fold.hpp"
 #include "input/block.hpp"
-#include "solvers/solver.hpp"
+#include "platform/fold.hpp"
+#include "solvers/problem.hpp"
 
 namespace fitline::FITLINE_ISA {
 
@@ -43,7 +42,7 @@ class YorkPoints {
   [[nodiscard]] const Moments<double, 2>& moments() const { return moments_; }
 
   // Centres and scales the points for summing. A line `through` a point has that as its origin.
-  void place(const std::optional<SplitPoint<double, 2>>& through);
+  void place(const SplitPoint<double, 2>* through);
 
   [[nodiscard]] const SplitPoint<double, 2>& origin() const { return origin_; }
   [[nodiscard]] double unit(int j) const { return unit_[j]; }
@@ -70,9 +69,9 @@ class YorkPoints {
         if (cache_) {
           add_block(total, cache_[row / kBlockRows]);
         } else {
-          Block<5> block;
-          prepare(block, row);
-          add_block(total, block);
+          const auto block = make_scratch<Block<5>>();
+          prepare(*block, row);
+          add_block(total, *block);
         }
       }
       return total;

@@ -4,10 +4,10 @@
 // and bound over all directions, in two charts with slopes t from -1 to 1. On an interval, each
 // point's least weight gives a lower bound. An interval that survives is halved until the weights
 // are nearly constant on it. There chi² is nearly quadratic, and its derivative brackets a minimum.
+#include "solvers/york/york.hpp"
+
 #include <queue>
 
-#include "kernels/entry_points.hpp"
-#include "solvers/regression.hpp"
 #include "solvers/york/points.hpp"
 
 namespace fitline::FITLINE_ISA {
@@ -177,24 +177,26 @@ class YorkSearch {
   bool flat_ = false;
 };
 
-void fit_set(const Job& job, double ticks, Index fit, const Rows& rows) {
-  const auto stored = [&](int column) -> double& { return job.table.at(fit, column); };
-  YorkPoints points(job.source, rows, job.team);
+}  // namespace
+
+RegressionRecord solve_york(const TimeScale& scale, const Set<2>& set) {
+  YorkPoints points(set.source, set.rows, set.team);
 
   // The unweighted regression gives the statuses, and the spreads behind r.
-  RegressionSolver(job, {{}, {.ticks = ticks}}).solve(points.moments(), fit);
-  for (int column = Columns::kSlopeError; column < Columns::kFull; ++column) stored(column) = kNaN;
-  if (status_of(stored(kTally)) != Status::ok) return;
+  RegressionRecord record =
+      solve_regression(Assumptions({.scale = scale}), points.moments(), set.conditions);
+  if (status_of(record[kTally]) != Status::ok) return record;
 
-  const bool free = job.through == nullptr;
-  points.place(free ? std::nullopt : std::optional(read_point<2>(*job.through, fit)));
+  const bool free = set.conditions.through == nullptr;
+  const double ticks = scale.ticks();
+  points.place(set.conditions.through);
   YorkSearch search(points, free);
   const Trial best = search.minimise();
   if (!search.flat() && best.steep && abs(best.t) <= 4 * kEpsilon) {
-    restate(job.table, fit, Status::vertical, true);
-    return;
+    withdraw(record, Status::vertical);
+    return record;
   }
-  if (search.flat()) restate(job.table, fit, Status::disc);
+  if (search.flat()) set_status(record, Status::disc);
 
   const double slope = search.flat() ? 0 : (best.steep ? 1 / best.t : best.t);
   const YorkSearch::Line line = search.describe(slope);
@@ -203,25 +205,19 @@ void fit_set(const Job& job, double ticks, Index fit, const Rows& rows) {
     auto [high, low] = points.origin();
     for (int j = 0; j < 2; ++j) {
       advance(high[j], low[j], line.centre[j] * points.unit(j));
-      shift(high[j], low[j], job.source.values[j].origin);
+      shift(high[j], low[j], set.source.origins[j]);
     }
-    stored(Columns::kCentroidX) = stored(Columns::kAnchorX) = high[0];
-    stored(Columns::kCentroidY) = stored(Columns::kAnchorY) = high[1];
-    stored(Columns::kAnchorXLow) = low[0];
-    stored(Columns::kAnchorYLow) = low[1];
+    record[Columns::kCentroidX] = record[Columns::kAnchorX] = high[0];
+    record[Columns::kCentroidY] = record[Columns::kAnchorY] = high[1];
+    record[Columns::kAnchorXLow] = low[0];
+    record[Columns::kAnchorYLow] = low[1];
   }
-  stored(Columns::kSlope) = slope * slope_unit;
-  stored(Columns::kSlopeError) = line.slope_error * points.error_unit() * slope_unit;
-  stored(Columns::kHeightError) = line.height_error * points.error_unit() * points.unit(1);
-  stored(Columns::kWaist) = line.waist * points.unit(0) / ticks;
-  stored(Columns::kRootChi2) = sqrt(line.chi2) / points.error_unit();
-}
-
-}  // namespace
-
-void york(const Job& job, double ticks) {
-  for_each_set(job.selection, job.team, 150,
-               [&](Index fit, const Rows& rows) { fit_set(job, ticks, fit, rows); });
+  record[Columns::kSlope] = slope * slope_unit;
+  record[Columns::kSlopeError] = line.slope_error * points.error_unit() * slope_unit;
+  record[Columns::kHeightError] = line.height_error * points.error_unit() * points.unit(1);
+  record[Columns::kWaist] = line.waist * points.unit(0) / ticks;
+  record[Columns::kRootChi2] = sqrt(line.chi2) / points.error_unit();
+  return record;
 }
 
 }  // namespace fitline::FITLINE_ISA

@@ -1,0 +1,108 @@
+#include "request.hpp"
+
+namespace fitline::bindings {
+
+Input::Input(py::handle data) : grid(shape_from(field<"shape">(data))), data_(data) {
+  const py::tuple columns = field<"coordinates">(data);
+  const py::tuple names = field<"names">(data);
+  if (columns.size() > points.coordinates.size())
+    throw py::value_error("the data has too many coordinates");
+  for (const py::handle column : columns) {
+    points.names[points.dims] = PyUnicode_AsUTF8(names[points.dims].ptr());
+    if (points.names[points.dims] == nullptr) throw py::error_already_set();
+    points.coordinates[points.dims++] = view(column);
+  }
+  if (const py::object weights = field<"weights">(data); !weights.is_none())
+    points.weights = view(weights);
+  for (const py::handle mask : py::tuple(field<"masks">(data))) masks_.push_back(view(mask));
+  points.masks = masks_;
+  points.rows = grid.rows();
+  points.stack = grid.stack();
+  points.nan_policy = member<NanPolicy>(field<"nan_policy">(data));
+}
+
+Column Input::other(const char* name) { return view(field<"others">(data_)[name]); }
+
+Column Input::view(py::handle object) {
+  const Array array(object);
+  return grid.by_row(array, array.ndim());
+}
+
+PerFit per_fit(const Array& array) {
+  const int last = array.ndim() - 1;
+  if (last < 0 || last > 1 || array.length(last) > 3)
+    throw py::value_error("expected a point, or one for each fit");
+  Points rows;
+  rows.rows = last == 0 ? 1 : array.length(0);
+  for (; rows.dims < array.length(last); ++rows.dims) {
+    Column& column = rows.coordinates[rows.dims] = array.first();
+    column.data += rows.dims * array.stride(last);
+    column.stride = array.stride(0);
+  }
+  return PerFit(rows);
+}
+
+LineOptions line_options(py::handle pins) {
+  LineOptions options;
+  if (const py::object through = field<"through">(pins); !through.is_none())
+    options.through.emplace(Input(through).points);
+  if (const py::object toward = field<"toward">(pins); !toward.is_none())
+    options.toward = per_fit(Array(toward));
+  options.toward_last = field<"toward_last">(pins).cast<bool>();
+  return options;
+}
+
+Model model_from(py::handle model) {
+  const py::object clock = field<"clock">(model);
+  return {.method = member<Method>(field<"method">(model)),
+          .errors = member<Errors>(field<"errors">(model)),
+          .variance_ratio = field<"variance_ratio">(model).cast<double>(),
+          .scale = {.tick = field<"tick">(clock).cast<double>(),
+                    .per = field<"per">(clock).cast<double>()}};
+}
+
+Request::Request(py::handle request)
+    : input(field<"data">(request)),
+      options(line_options(field<"pins">(request))),
+      workers(field<"workers">(request).cast<int>()),
+      shape(shape_from(field<"shape">(request))) {
+  selection = read_plan(field<"plan">(request));
+}
+
+Selection Request::read_plan(py::handle plan) {
+  const auto places = [&]() -> const Points* {
+    const py::object at = field<"at">(plan);
+    return at.is_none() ? nullptr : &at_.emplace(at).points;
+  };
+  switch (member<Route>(field<"route">(plan))) {
+    case Route::sets:
+      break;
+    case Route::segments: {
+      Segments segments{Array(field<"offsets">(plan)).values<const Index>()};
+      if (const py::object order = field<"indices">(plan); !order.is_none()) {
+        segments.order = Array(order).column();
+        segments.order_size = Array(order).length(0);
+      }
+      return segments;
+    }
+    case Route::lists: {
+      const Array matrix(field<"indices">(plan));
+      if (matrix.ndim() != 2) throw py::value_error("indices must have shape (m, k)");
+      Column indices = matrix.first();
+      indices.stride = matrix.stride(1);
+      return Lists{.indices = indices,
+                   .length = matrix.length(1),
+                   .fits = matrix.length(0),
+                   .line_stride = matrix.stride(0)};
+    }
+    case Route::rolling:
+      return Rolling{field<"window">(plan).cast<Index>(), field<"min_count">(plan).cast<Index>()};
+    case Route::nearest:
+      return Nearest{field<"k">(plan).cast<Index>(), places()};
+    case Route::within:
+      return Within{field<"radius">(plan).cast<double>(), places()};
+  }
+  return Sets();
+}
+
+}  // namespace fitline::bindings

@@ -1,0 +1,59 @@
+// The arguments that Python has prepared, as the library's views. Each must outlive its view.
+#pragma once
+
+#include "arrays.hpp"
+#include "fitline/options.hpp"
+#include "fitline/selection.hpp"
+
+namespace fitline::bindings {
+
+// Which of the library's selections a Python `Plan` stands for.
+FITLINE_ENUM(Route, sets, segments, lists, rolling, nearest, within)
+
+// From a `Data`.
+class Input {
+ public:
+  explicit Input(py::handle data);
+  Input(const Input&) = delete;
+  Input& operator=(const Input&) = delete;
+
+  // One of the data's other columns.
+  Column other(const char* name);
+
+  Grid grid;
+  Points points;
+
+ private:
+  Column view(py::handle object);
+
+  py::handle data_;
+  std::vector<Column> masks_;
+};
+
+// From an array of shape (d,) or (fits, d).
+PerFit per_fit(const Array& array);
+
+// From a `Pins`.
+LineOptions line_options(py::handle pins);
+
+// From a `Model`.
+Model model_from(py::handle model);
+
+// From a `Request`.
+class Request {
+ public:
+  explicit Request(py::handle request);
+
+  Input input;
+  LineOptions options;
+  int workers;
+  Shape shape;  // of the fits
+  Selection selection;
+
+ private:
+  Selection read_plan(py::handle plan);
+
+  std::optional<Input> at_;
+};
+
+}  // namespace fitline::bindings

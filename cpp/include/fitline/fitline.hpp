@@ -1,0 +1,8 @@
+// All of the library.
+#pragma once
+
+#include "fitline/eigh.hpp"
+#include "fitline/labels.hpp"
+#include "fitline/line.hpp"
+#include "fitline/moments.hpp"
+#include "fitline/regression.hpp"

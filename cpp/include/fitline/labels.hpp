@@ -1,0 +1,30 @@
+// From a label for each row to groups of rows.
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "fitline/execution.hpp"
+#include "fitline/selection.hpp"
+
+namespace fitline {
+
+struct Groups {
+  std::vector<Index> keys;     // the distinct labels, rising, modulo 2⁶⁴
+  std::vector<Index> offsets;  // where each one's rows start, and the end
+  Column order = {};           // the row numbers; none if the rows are in order already
+  std::shared_ptr<void> order_memory = {};
+
+  [[nodiscard]] Segments segments() const { return {offsets, order, offsets.back()}; }
+};
+
+// For integer labels, in the machine's byte order. None if they are neither in order nor dense
+// enough to count (within twice the rows of each other): number them first.
+std::optional<Groups> group(const Column& labels, Index rows, const Execution& execution = {});
+
+// Numbers items of `size` bytes each as they first appear. Writes each row's number to `codes`,
+// and returns the first row of each number.
+std::vector<Index> number_items(const std::byte* items, Index stride, Index size,
+                                std::span<Index> codes, const Execution& execution = {});
+
+}  // namespace fitline

@@ -1,0 +1,86 @@
+// The options of the fits, for designated initialisers: fit(points, {.through = PerFit(0, 0, 0)}).
+#pragma once
+
+#include <optional>
+
+#include "fitline/execution.hpp"
+#include "fitline/points.hpp"
+
+namespace fitline {
+
+struct LineOptions {
+  std::optional<PerFit> through = {};  // a point that the line must pass through
+  // The direction's largest component is positive, unless one of these two says otherwise.
+  std::optional<PerFit> toward = {};  // a vector that it should agree with
+  bool toward_last = false;           // from the first point that was used to the last
+  Execution execution = {};
+};
+
+// Which variable has the errors.
+FITLINE_ENUM(Method,
+             y_on_x,              // y
+             x_on_y,              // x
+             orthogonal,          // both, equally
+             deming,              // both, in a known ratio
+             reduced_major_axis)  // both, in the ratio of their spreads
+
+// Where a regression's standard errors come from.
+FITLINE_ENUM(Errors,
+             analytic,   // regress: the method's own theory
+             jackknife,  // regress: the fits that leave one point out
+             absolute,   // york: the given errors, at their word
+             scaled)     // york: the given errors, times sqrt(mswd)
+
+// For an x that counts ticks of a clock. Both are lengths of time, on any one scale.
+struct TimeScale {
+  double tick = 1;  // of a stored unit of x
+  double per = 1;   // of the unit that the slope is per
+
+  [[nodiscard]] double ticks() const { return per / tick; }
+};
+
+struct Model {
+  Method method = Method::y_on_x;
+  Errors errors = Errors::analytic;
+  double variance_ratio = 1;  // for `deming`: the error variance of y over that of x
+  TimeScale scale = {};
+};
+
+struct RegressionOptions {
+  Model model = {};
+  std::optional<PerFit> through = {};
+  Execution execution = {};
+};
+
+// Each point's standard deviations, in the stored units, and the correlation between its errors.
+struct PointErrors {
+  Column sx;
+  Column sy;
+  Column rho = {};  // none for 0
+};
+
+struct YorkOptions {
+  Errors errors = Errors::absolute;
+  TimeScale scale = {};
+  std::optional<PerFit> through = {};
+  Execution execution = {};
+};
+
+FITLINE_ENUM(Loss, tukey, huber, cauchy, l1, l12, fair, welsch)
+
+struct RobustOptions {
+  Loss loss = Loss::tukey;
+  double scale = 0;              // of the inliers' noise; 0 to estimate it
+  double tolerance = 1e-7;       // stop once a step moves the line by less, in units of the scale
+  Index all_pairs_points = 128;  // up to this many, `l1` in 2D tries every pair
+  bool standard_error = true;    // false saves a pass, and leaves direction_stderr NaN
+};
+
+struct RansacOptions {
+  double threshold = 0;       // the greatest distance of an inlier
+  double confidence = 0.999;  // stop once a sample of inliers alone has been drawn this surely
+  Index max_trials = 10'000;
+  std::uint64_t seed = 0;
+};
+
+}  // namespace fitline

@@ -1,0 +1,86 @@
+# Compiled once, for any CPU of the target.
+add_library(fitline STATIC
+  api/eigh.cpp
+  api/figures.cpp
+  api/fitting.cpp
+  api/line.cpp
+  api/moments.cpp
+  api/queries.cpp
+  api/records.cpp
+  api/regression.cpp
+  api/result.cpp
+  api/toward.cpp
+  input/source.cpp
+  kernels/dispatch.cpp
+  platform/memory.cpp
+  platform/team.cpp
+  selections/chords.cpp
+  selections/labels.cpp
+  selections/plan.cpp
+  solvers/layouts.cpp)
+add_library(fitline::fitline ALIAS fitline)
+target_compile_features(fitline PUBLIC cxx_std_20)
+target_include_directories(fitline
+  PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/cpp/include>
+         $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
+  PRIVATE .)
+target_link_libraries(fitline PRIVATE Threads::Threads)
+# A small fit passes through most of these files, and gains from their being inlined.
+set_target_properties(fitline PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+
+# Compiled once for each instruction set, in a namespace of that name.
+set(kernel_sources
+  input/cloud.cpp
+  input/gather.cpp
+  kernels/eigh.cpp
+  kernels/figures.cpp
+  kernels/lines.cpp
+  kernels/queries.cpp
+  kernels/regressions.cpp
+  kernels/table.cpp
+  moments/measure.cpp
+  moments/saved.cpp
+  selections/kdtree.cpp
+  selections/neighborhoods.cpp
+  selections/routes.cpp
+  selections/windows.cpp
+  solvers/jackknife.cpp
+  solvers/line.cpp
+  solvers/regression.cpp
+  solvers/robust/m_estimate.cpp
+  solvers/robust/ransac.cpp
+  solvers/york/points.cpp
+  solvers/york/york.cpp)
+
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  set(instruction_sets sse2 avx2 avx512)
+else()
+  set(instruction_sets neon)
+endif()
+set(avx2_flags -mavx2 -mfma)
+set(avx512_flags ${avx2_flags} -mavx512f -mavx512cd -mavx512dq -mavx512bw -mavx512vl
+                 -mprefer-vector-width=512)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  # GCC 12 warns about its own AVX-512 headers. The other targets check the same sources.
+  list(APPEND avx512_flags -Wno-uninitialized -Wno-maybe-uninitialized)
+endif()
+
+foreach(isa IN LISTS instruction_sets)
+  set(kernels fitline_${isa})
+  add_library(${kernels} STATIC ${kernel_sources})
+  target_include_directories(${kernels} PRIVATE .)
+  target_compile_options(${kernels} PRIVATE ${${isa}_flags})
+  target_compile_definitions(${kernels} PRIVATE FITLINE_ISA=${isa} FITLINE_ISA_NAME="${isa}")
+  target_link_libraries(${kernels} PRIVATE fitline $<BUILD_LOCAL_INTERFACE:xsimd>)
+  target_precompile_headers(${kernels} PRIVATE platform/lanes.hpp platform/team.hpp input/source.hpp)
+  target_link_libraries(fitline PRIVATE ${kernels})
+  list(APPEND kernel_libraries ${kernels})
+  if(${isa}_flags)
+    add_custom_command(TARGET ${kernels} POST_BUILD
+      COMMAND ${CMAKE_COMMAND} -DARCHIVE=$<TARGET_FILE:${kernels}> -DSUFFIX=${isa}
+              -DNM=${CMAKE_NM} -DOBJCOPY=${CMAKE_OBJCOPY}
+              -P ${PROJECT_SOURCE_DIR}/cmake/isolate.cmake
+      VERBATIM)
+  endif()
+endforeach()
+set(kernel_libraries ${kernel_libraries} PARENT_SCOPE)

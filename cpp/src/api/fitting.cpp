@@ -1,0 +1,33 @@
+#include "api/fitting.hpp"
+
+#include "input/checks.hpp"
+#include "moments/saved_layout.hpp"
+
+namespace fitline {
+
+Fitting::Fitting(const Points& points, const Selection& by, const std::optional<PerFit>& through,
+                 const double* saved)
+    : source_(points),
+      plan_(by, source_, queries_of(by) != nullptr ? &at_.emplace(*queries_of(by)) : nullptr),
+      saved_(saved) {
+  require(source_.dims >= 2, "points must have 2 or 3 coordinates");
+  if (saved != nullptr) {
+    std::copy_n(saved + SavedColumns(source_.dims).origin, source_.dims, source_.origins.begin());
+  } else if (!at_) {  // queries may be of a type that takes no origin
+    source_.choose_origins();
+  }
+  if (through)
+    through_.emplace(*through, "through", source_.dims, plan_.fits).origins = source_.origins;
+}
+
+void Fitting::require_rows(const char* what) const {
+  if (saved_ != nullptr)
+    throw std::invalid_argument(std::string(what) + " needs the points, which Moments do not keep");
+  if (plan_.searches()) {
+    throw std::invalid_argument(
+        std::string(what) +
+        " does not work with Neighbors(k=) or Neighbors(radius=); pass indices");
+  }
+}
+
+}  // namespace fitline

@@ -1,0 +1,62 @@
+// What every fit does before and after its kernel: checks, allocation and `toward`.
+#pragma once
+
+#include "kernels/kernels.hpp"
+
+namespace fitline {
+
+class Fitting {
+ public:
+  // `saved` moments, if given, stand for the rows, of which the points then have none.
+  Fitting(const Points& points, const Selection& by, const std::optional<PerFit>& through,
+          const double* saved = nullptr);
+  Fitting(const Fitting&) = delete;
+  Fitting& operator=(const Fitting&) = delete;
+
+  [[nodiscard]] Source& source() { return source_; }
+  [[nodiscard]] const Plan& plan() const { return plan_; }
+  [[nodiscard]] Form form(Kind kind, const Model& model = {}) const {
+    return {.kind = kind, .through = through_.has_value(), .dims = source_.dims, .model = model};
+  }
+
+  // Whether the rows of each fit are known, and without a search.
+  [[nodiscard]] bool has_rows() const { return saved_ == nullptr && !plan_.searches(); }
+  void require_rows(const char* what) const;
+
+  // Returns the records that run(Call) writes. `effort` is the cost of a row, in summed points.
+  template <class Run>
+  Records solve(const Form& form, const Execution& execution, double effort, const Run& run) const {
+    // Neighbourhoods finish in the order of space, so there a record is kept in one piece.
+    Records records(form, plan_.fits,
+                    plan_.searches() ? Records::Order::by_fit : Records::Order::by_column);
+    const double rows = plan_.searches() ? 100 * static_cast<double>(source_.rows + plan_.fits)
+                                         : plan_.work_before(plan_.fits);
+    Team team(execution, rows * effort);
+    run(Call{{source_, plan_, team}, through_ ? &*through_ : nullptr, records, saved_});
+    return records;
+  }
+
+ private:
+  Source source_;
+  std::optional<Source> at_;
+  Plan plan_;
+  std::optional<Source> through_;
+  const double* saved_;
+};
+
+// Throws for a model that a fit of this kind cannot have.
+void check_model(Kind kind, const Model& model);
+
+// For `Moments`, as well as for points.
+Records fit_lines(Fitting& fitting, const LineOptions& options);
+Records fit_regressions(Fitting& fitting, const RegressionOptions& options);
+
+// Throws unless there is exactly one fit.
+template <class One>
+One only(const Records& records) {
+  if (records.size() != 1)
+    throw std::invalid_argument("the points are a stack: use the function for many fits");
+  return One(records.view(), 0);
+}
+
+}  // namespace fitline

@@ -1,0 +1,119 @@
+#include "fitline/moments.hpp"
+
+#include <cmath>
+
+#include "api/fitting.hpp"
+#include "input/checks.hpp"
+#include "moments/saved_layout.hpp"
+
+namespace fitline {
+namespace {
+
+using Part = std::vector<double>;
+
+constexpr SavedColumns kAnyDims(2);
+
+double usable_rows(const Part& part) { return part[kAnyDims.count]; }
+
+Points without_rows(int dims) {
+  Points points;
+  points.dims = dims;
+  return points;
+}
+
+bool is_whole(double value) { return value >= 0 && value < 0x1p62 && value == std::floor(value); }
+
+bool is_sound(const Part& part, int dims) {
+  const SavedColumns columns(dims);
+  if (std::ssize(part) != columns.end) return false;
+  return is_whole(part[columns.count]) && is_whole(part[columns.flaws]) &&
+         std::all_of(&part[columns.unit], &part[columns.origin], is_positive);
+}
+
+}  // namespace
+
+Moments::Moments(const Points& points, const Execution& execution) : dims_(points.dims) {
+  require(dims_ == 2 || dims_ == 3, "points must have 2 or 3 coordinates");
+  require(points.stack.empty(), "Moments takes one set of points, and not a stack");
+  Source source(points);
+  source.choose_origins();
+  Team team(execution, static_cast<double>(source.rows));
+  kernels().measure_and_save(source, team, parts_.emplace_back(SavedColumns(dims_).end).data());
+}
+
+Moments& Moments::operator+=(const Moments& other) {
+  if (other.dims_ == 0) return *this;
+  if (dims_ != 0 && other.dims_ != dims_) {
+    throw std::invalid_argument("these Moments are of " + std::to_string(dims_) + "D points; got " +
+                                std::to_string(other.dims_) + "D points");
+  }
+  Parts all;
+  std::ranges::merge(parts_, other.parts_, std::back_inserter(all), std::greater(), usable_rows,
+                     usable_rows);
+  dims_ = other.dims_;
+  parts_.clear();
+  for (Part& part : all) {
+    for (; !parts_.empty() && usable_rows(parts_.back()) <= 2 * usable_rows(part);
+         parts_.pop_back())
+      kernels().merge_saved(dims_, parts_.back().data(), part.data(), part.data());
+    parts_.push_back(std::move(part));
+  }
+  return *this;
+}
+
+Index Moments::count() const {
+  double rows = 0;
+  for (const Part& part : parts_) rows += usable_rows(part) + part[kAnyDims.flaws];
+  return static_cast<Index>(rows);
+}
+
+Vector Moments::centroid(const TimeScale& scale) const {
+  const Part sum = total();
+  const SavedColumns columns(dims_);
+  const bool known = sum[columns.count] > 0 && sum[columns.flaws] == 0;
+  Vector centre = {};
+  for (int j = 0; j < dims_; ++j)
+    centre[j] =
+        known ? sum[columns.centre + j] * sum[columns.unit + j] + sum[columns.origin + j] : kNaN;
+  centre[0] /= scale.ticks();
+  return centre;
+}
+
+Matrix Moments::q() const {
+  // One point makes no line, but its scatter is known.
+  return count() == 1 && !std::isnan(centroid()[0]) ? Matrix() : fit().q();
+}
+
+Line Moments::fit(const LineOptions& options) const {
+  const Part sum = total();
+  Fitting fitting(without_rows(dims_), Sets(), options.through, sum.data());
+  return only<Line>(fit_lines(fitting, options));
+}
+
+Regression Moments::regress(const RegressionOptions& options) const {
+  const Part sum = total();
+  Fitting fitting(without_rows(dims_), Sets(), options.through, sum.data());
+  return only<Regression>(fit_regressions(fitting, options));
+}
+
+Moments Moments::restore(int dims, Parts parts) {
+  require(parts.empty() ? dims == 0 : dims == 2 || dims == 3,
+          "saved moments are of 2D or 3D points");
+  require(std::ranges::all_of(parts, [&](const Part& part) { return is_sound(part, dims); }) &&
+              std::ranges::is_sorted(parts, std::greater(), usable_rows),
+          "the saved moments are not ones that were written");
+  Moments moments;
+  moments.dims_ = dims;
+  moments.parts_ = std::move(parts);
+  return moments;
+}
+
+Part Moments::total() const {
+  require(!parts_.empty(), "too few points: these Moments are empty");
+  Part sum = parts_.back();
+  for (auto part = parts_.rbegin() + 1; part != parts_.rend(); ++part)
+    kernels().merge_saved(dims_, part->data(), sum.data(), sum.data());
+  return sum;
+}
+
+}  // namespace fitline

@@ -1,0 +1,92 @@
+#include "fitline/regression.hpp"
+
+#include "api/fitting.hpp"
+#include "input/checks.hpp"
+
+namespace fitline {
+
+void check_model(Kind kind, const Model& model) {
+  const bool given = model.errors == Errors::absolute || model.errors == Errors::scaled;
+  require(given == (kind == Kind::york),
+          "errors are absolute or scaled for york, and analytic or jackknife for regress");
+  require(is_positive(model.variance_ratio) &&
+              (model.variance_ratio == 1 || model.method == Method::deming),
+          "variance_ratio must be positive and finite, and applies only to Deming's method");
+  require(is_positive(model.scale.tick) && is_positive(model.scale.per),
+          "the lengths of a time scale must be positive and finite");
+}
+
+Records fit_regressions(Fitting& fitting, const RegressionOptions& options) {
+  const Source& source = fitting.source();
+  const Model& model = options.model;
+  require(source.dims == 2, "a regression needs 2D points");
+  check_model(Kind::regression, model);
+  const bool jackknife = model.errors == Errors::jackknife;
+  if (jackknife) fitting.require_rows("errors='jackknife'");
+  Form form = fitting.form(Kind::regression, model);
+  // A fit for every row spends much of its time in writing, so it writes the least.
+  form.brief = fitting.plan().kind == Plan::Kind::windows && model.method == Method::y_on_x &&
+               !jackknife && !form.through && !source.weights && !is_wide(source.values[1]);
+  return fitting.solve(form, options.execution, jackknife ? 10 : 1, kernels().fit_regressions);
+}
+
+Regression regress(const Points& xy, const RegressionOptions& options) {
+  Fitting fitting(xy, Sets(), options.through);
+  return only<Regression>(fit_regressions(fitting, options));
+}
+
+Many<Regression> regress_many(const Points& xy, const Selection& by,
+                              const RegressionOptions& options) {
+  Fitting fitting(xy, by, options.through);
+  return Many<Regression>(fit_regressions(fitting, options));
+}
+
+YorkRegression york(const Points& xy, const PointErrors& errors, const YorkOptions& options) {
+  return only<YorkRegression>(york_many(xy, errors, Sets(), options));
+}
+
+Many<YorkRegression> york_many(const Points& xy, const PointErrors& errors, const Selection& by,
+                               const YorkOptions& options) {
+  require(xy.dims == 2 && !xy.weights, "york needs 2D points without weights");
+  const Model model{.errors = options.errors, .scale = options.scale};
+  check_model(Kind::york, model);
+  Fitting fitting(xy, by, options.through);
+  fitting.require_rows("york");
+  const double uncorrelated = 0;
+  fitting.source().add(errors.sx, "sx");
+  fitting.source().add(errors.sy, "sy");
+  fitting.source().add(errors.rho ? errors.rho : Column::of(&uncorrelated, 0), "rho");
+  return Many<YorkRegression>(fitting.solve(fitting.form(Kind::york, model), options.execution, 100,
+                                            kernels().fit_regressions));
+}
+
+Coefficients<double> Regression::saddle() const {
+  const Vector line = vector(Figure::saddle);
+  return {line[0], line[1]};
+}
+
+Regression Regression::inverse() const {
+  Records swapped(inverse_form(form()), 1);
+  compute(Figure::inverse, view(), std::span(swapped.data(), swapped.form().columns()));
+  return only<Regression>(swapped);
+}
+
+Coefficients<Interval> Regression::limits(double quantile) const {
+  const Matrix ends = matrix(Figure::limits, {.quantile = Column::of(&quantile)});
+  return {{ends[0][0], ends[0][1]}, {ends[1][0], ends[1][1]}};
+}
+
+double Regression::slope_t(double slope) const {
+  return number(Figure::slope_t, {.slope = Column::of(&slope)});
+}
+
+double Regression::intercept_t(double intercept) const {
+  return number(Figure::intercept_t, {.intercept = Column::of(&intercept)});
+}
+
+double Regression::joint_f(double slope, double intercept) const {
+  return number(Figure::joint_f,
+                {.slope = Column::of(&slope), .intercept = Column::of(&intercept)});
+}
+
+}  // namespace fitline

@@ -1,0 +1,132 @@
+// Standard errors, limits and tests of a regression.
+//
+// All follow from two independent errors: in the slope, and in the line's height at its waist.
+#pragma once
+
+#include "figures/slope_theory.hpp"
+
+namespace fitline::FITLINE_ISA {
+
+// The margins of a line at one level.
+template <class V>
+struct Band {
+  Margins<V> slope;
+  V height;
+  V waist;  // as x less the anchor's
+
+  // At `lever` from the waist, for a new point with its own margin `noise`. It joins the slope's
+  // margins with the height's, each side on its own (Zou and Donner). For equal margins this is
+  // the usual hyperbola.
+  template <class W>
+  [[nodiscard]] FITLINE_INLINE Margins<W> at(W lever, W noise) const {
+    const auto reach = [&](V ahead, V behind) FITLINE_INLINE_LAMBDA {
+      const W swing =
+          select(lever == W(0), W(0), lever * select(lever > W(0), W(ahead), W(behind)));
+      return length_of(Vec<W, 3>{swing, W(height), noise});
+    };
+    const W down = reach(slope.below, slope.above);
+    return {down, all(slope.below == slope.above) ? down : reach(slope.above, slope.below)};
+  }
+};
+
+template <class V>
+FITLINE_INLINE V interval_dof(const Record<V>& fit) {
+  return fit.form().model.errors == Errors::absolute ? V(kInfinity) : fit.spare();
+}
+
+// The jackknife estimates a whole covariance, which costs one more (Hotelling).
+template <class V>
+FITLINE_INLINE V joint_dof(const Record<V>& fit) {
+  const V dof = interval_dof(fit);
+  return fit.form().model.errors == Errors::jackknife ? select(dof > V(1), dof - V(1), V(kNaN))
+                                                      : dof;
+}
+
+template <class V>
+class Inference {
+ public:
+  FITLINE_NOINLINE explicit Inference(const Record<V>& record)
+      : fit_(record),
+        slope_(stored() ? SlopeTheory<V>(fit_.slope(), stored_error(Columns::kSlopeError))
+                        : SlopeTheory<V>(fit_)),
+        height_error_(stored() ? stored_error(Columns::kHeightError)
+                               : (record.form().through ? V(0) : fit_.vertical_spread()) /
+                                     sqrt(fit_.spare())),
+        waist_(stored() ? record[Columns::kWaist] : V(0)) {}
+
+  [[nodiscard]] V slope_stderr() const { return slope_.error(); }
+  [[nodiscard]] V intercept_stderr() const {
+    return hypotenuse(height_error_, lever_to_zero() * slope_.error());
+  }
+
+  [[nodiscard]] Vec<V, 4> covariance() const {
+    const V error = slope_.error();
+    const V swing = lever_to_zero() * error;
+    return {error * error, swing * error, swing * error,
+            swing * swing + height_error_ * height_error_};
+  }
+
+  [[nodiscard]] Band<V> band(V quantile) const {
+    return {slope_.margins(quantile), quantile * height_error_, waist_};
+  }
+
+  // Low and high, of the slope and then of the intercept.
+  [[nodiscard]] Vec<V, 4> limits(V quantile) const {
+    const Band<V> margins = band(quantile);
+    const Margins<V> at_zero = margins.at(lever_to_zero(), V(0));
+    const V intercept = fit_.intercept();
+    return {fit_.slope() - margins.slope.below, fit_.slope() + margins.slope.above,
+            intercept - at_zero.below, intercept + at_zero.above};
+  }
+
+  [[nodiscard]] V slope_t(V hypothesis) const { return slope_.statistic(hypothesis); }
+
+  // The quantile at which the intercept's interval just reaches the hypothesis.
+  [[nodiscard]] V intercept_t(V hypothesis) const {
+    const V t = (fit_.intercept() - hypothesis) / intercept_stderr();
+    if (slope_.symmetric()) return t;
+    V low(0x1p-32);
+    V high(0x1p32);
+    for (int step = 0; step < 58; ++step) {  // bisects the logarithm of the ratio to that t
+      const V middle = sqrt(low * high);
+      const Vec<V, 4> ends = limits(abs(t) * middle);
+      const auto falls_short = hypothesis < ends[2] || hypothesis > ends[3];
+      low = select(falls_short, middle, low);
+      high = select(falls_short, high, middle);
+    }
+    return t * low;
+  }
+
+  [[nodiscard]] V joint_f(V slope, V intercept) const {
+    const V gap = fit_.intercept_for(slope) - intercept + (fit_.slope() - slope) * waist_;
+    const Vec<V, 2> t = {slope_t(slope), gap / height_error_};
+    const V f = dot(t, t) * V(0.5);
+    return fit_.model().errors == Errors::jackknife ? f * (fit_.spare() - V(1)) / fit_.spare() : f;
+  }
+
+ private:
+  using Columns = RegressionColumns;
+
+  [[nodiscard]] bool stored() const { return stores_errors(fit_.form()); }
+
+  [[nodiscard]] V stored_error(int column) const {
+    return fit_.model().errors == Errors::scaled ? fit_[column] * fit_.residual_std()
+                                                 : fit_[column];
+  }
+
+  [[nodiscard]] V lever_to_zero() const { return -(fit_.anchor_x() + waist_); }
+
+  Estimates<V> fit_;
+  SlopeTheory<V> slope_;
+  V height_error_;
+  V waist_;
+};
+
+// For the hypothesis of no linear relation.
+template <class V>
+FITLINE_INLINE V relation_t(const Record<V>& fit) {
+  return stores_errors(fit.form()) ? Inference<V>(fit).slope_t(V(0))
+                                   : Estimates<V>(fit).correlation_t();
+}
+
+}  // namespace fitline::FITLINE_ISA

@@ -1,0 +1,123 @@
+// Reads one value of a column of any real type, with all its digits.
+#pragma once
+
+#include <cstring>
+
+#include "platform/numbers.hpp"
+
+namespace fitline {
+
+// Whether a value may need more digits than a double has.
+inline bool is_wide(const Column& column) {
+  using enum Type;
+  return column.type == i64 || column.type == u64 || column.type == ticks ||
+         column.type == extended;
+}
+
+inline bool holds(const Column& column, Type type) {
+  return column.type == type && !column.swapped;
+}
+
+struct Half {
+  std::uint16_t bits;
+};
+struct Flag {
+  std::uint8_t byte;
+};
+struct Ticks {
+  std::int64_t count;
+};
+
+template <class T>
+Split split(T value) {
+  if constexpr (std::is_integral_v<T> && sizeof(T) == 8) {
+    const auto top = static_cast<double>(value & ~T{2047});  // at most 53 bits
+    const auto bottom = static_cast<double>(value & T{2047});
+    const double high = top + bottom;
+    return {high, (top - high) + bottom};
+  } else if constexpr (std::is_same_v<T, long double>) {
+    const auto high = static_cast<double>(value);
+    return {high, static_cast<double>(value - high)};
+  } else {
+    return {static_cast<double>(value), 0};
+  }
+}
+
+inline Split split(Flag flag) { return {flag.byte != 0 ? 1.0 : 0.0, 0}; }
+
+inline Split split(Ticks ticks) {
+  const Split value = split(ticks.count);
+  return {ticks.count == std::numeric_limits<std::int64_t>::min() ? kNaN : value.high, value.low};
+}
+
+inline Split split(Half half) {
+  const std::uint32_t magnitude = half.bits & 0x7FFFU;
+  const std::uint32_t sign = (half.bits & 0x8000U) << 16U;
+  const std::uint32_t special = magnitude >= 0x7C00U ? 0x7F800000U : 0U;
+  // Shifted into a float's fields, the value lacks only the difference of the exponent biases.
+  return {std::bit_cast<float>(sign | special | (magnitude << 13U)) * 0x1p112, 0};
+}
+
+template <class T, bool Swapped = false>
+struct Decoder {
+  static constexpr Index kSize = sizeof(T);
+  static constexpr bool kWide = sizeof(T) >= 8 && !std::is_same_v<T, double>;
+
+  static T raw(const std::byte* address) {
+    T value;
+    if constexpr (Swapped) {
+      std::array<std::byte, sizeof(T)> bytes;
+      for (std::size_t i = 0; i < sizeof(T); ++i) bytes[i] = address[sizeof(T) - 1 - i];
+      std::memcpy(&value, bytes.data(), sizeof(T));
+    } else {
+      std::memcpy(&value, address, sizeof(T));
+    }
+    return value;
+  }
+
+  Split operator()(const std::byte* address) const { return split(raw(address)); }
+};
+
+// Calls `use` with the column's Decoder, so that a loop is compiled once for each type.
+template <class Use>
+auto with_decoder(const Column& column, Use use) {
+  const auto as = [&]<class T>(T) {
+    if constexpr (sizeof(T) > 1) {
+      if (column.swapped) return use(Decoder<T, true>{});
+    }
+    return use(Decoder<T>{});
+  };
+  switch (column.type) {
+    case Type::f32:
+      return as(float{});
+    case Type::f16:
+      return as(Half{});
+    case Type::extended:
+      return as(0.0L);
+    case Type::i8:
+      return as(std::int8_t{});
+    case Type::i16:
+      return as(std::int16_t{});
+    case Type::i32:
+      return as(std::int32_t{});
+    case Type::i64:
+      return as(std::int64_t{});
+    case Type::u8:
+      return as(std::uint8_t{});
+    case Type::u16:
+      return as(std::uint16_t{});
+    case Type::u32:
+      return as(std::uint32_t{});
+    case Type::u64:
+      return as(std::uint64_t{});
+    case Type::boolean:
+      return as(Flag{});
+    case Type::ticks:
+      return as(Ticks{});
+    case Type::f64:
+      break;
+  }
+  return as(double{});
+}
+
+}  // namespace fitline

@@ -1,0 +1,145 @@
+// Joins any selection with any solver, and stores the records.
+#pragma once
+
+#include "kernels/kernels.hpp"
+#include "moments/saved.hpp"
+#include "selections/routes.hpp"
+#include "selections/sharing.hpp"
+#include "solvers/problem.hpp"
+
+namespace fitline::FITLINE_ISA {
+
+// A call's side of each fit: what it is held to, and where its record goes.
+template <int D>
+class Ledger {
+ public:
+  explicit Ledger(const Call& call)
+      : through_(call.through),
+        min_count_(static_cast<double>(call.job.plan.min_count)),
+        data_(call.records.data()),
+        fit_stride_(call.records.fit_stride()),
+        column_stride_(call.records.column_stride()),
+        columns_(call.records.form().columns()) {
+    for (int j = 0; j < D; ++j) {
+      if (call.job.source.origins[j] != 0) origins_ = call.job.source.origins.data();
+    }
+  }
+
+  // `through` is where the conditions keep their point.
+  Conditions<double, D> conditions(Index fit, SplitPoint<double, D>& through) const {
+    if (through_ == nullptr) return {origins_, nullptr, min_count_};
+    for (int j = 0; j < D; ++j) {
+      const Split value = through_->read(j, 0, fit);
+      through.high[j] = value.high;
+      through.low[j] = value.low;
+    }
+    return {origins_, &through, min_count_};
+  }
+
+  FITLINE_INLINE Conditions<Pack, D> conditions(const Places& places,
+                                                SplitPoint<Pack, D>& through) const {
+    if (through_ == nullptr) return {origins_, nullptr, min_count_};
+    read_through(places, through);
+    return {origins_, &through, min_count_};
+  }
+
+  // A record may have more columns than the form keeps.
+  template <std::size_t N>
+  void store(const std::array<double, N>& record, Index fit) const {
+    const int columns = std::min<int>(columns_, N);
+    for (int column = 0; column < columns; ++column) *at(fit, column) = record[column];
+  }
+
+  template <std::size_t N>
+  FITLINE_INLINE void store(const std::array<Pack, N>& record, const Places& places) const {
+    const int columns = std::min<int>(columns_, N);
+    const Index column_stride = column_stride_;
+    if (places.consecutive && places.count == kLanes && fit_stride_ == 1) {
+      double* out = at(places.fit(0), 0);
+      UNROLLED_FOR (std::size_t column = 0; column < N; ++column) {
+        if (column >= static_cast<std::size_t>(columns)) break;
+        prefetch_ahead(out, 32 * sizeof(double));
+        record[column].store_unaligned(out);
+        out += column_stride;
+      }
+      return;
+    }
+    std::array<Vec<double, kLanes>, N> lanes;
+    UNROLLED_FOR (std::size_t column = 0; column < N; ++column)
+      lanes[column] = to_lanes(record[column]);
+    for (int lane = 0; lane < places.count; ++lane) {
+      double* out = at(places.fit(lane), 0);
+      for (int column = 0; column < columns; ++column)
+        out[column * column_stride] = lanes[column][lane];
+    }
+  }
+
+ private:
+  [[nodiscard]] double* at(Index fit, int column) const {
+    return data_ + fit * fit_stride_ + column * column_stride_;
+  }
+
+  FITLINE_NOINLINE void read_through(const Places& places, SplitPoint<Pack, D>& through) const {
+    for (int j = 0; j < D; ++j) {
+      const int distinct = through_->values[j].stride == 0 ? 1 : places.count;
+      std::array<Split, kLanes> each;
+      for (int lane = 0; lane < kLanes; ++lane)
+        each[lane] = lane < distinct ? through_->read(j, 0, places.fit(lane)) : each[0];
+      through.high[j] = from_lanes([&](int lane) { return each[lane].high; });
+      through.low[j] = from_lanes([&](int lane) { return each[lane].low; });
+    }
+  }
+
+  const Source* through_;
+  const double* origins_ = nullptr;
+  double min_count_;
+  double* data_;
+  Index fit_stride_;
+  Index column_stride_;
+  int columns_;
+};
+
+template <int D, class Formula>
+class FormulaSink final : public Sink<D> {
+ public:
+  FormulaSink(const Call& call, const Formula& formula) : ledger_(call), formula_(formula) {}
+
+  void take(const Moments<double, D>& moments, Index fit) const override { solve(moments, fit); }
+  void take(const Moments<Pack, D>& moments, const Places& places) const override {
+    solve(moments, places);
+  }
+
+ private:
+  template <class V, class Where>
+  FITLINE_INLINE void solve(const Moments<V, D>& moments, const Where& where) const {
+    SplitPoint<V, D> through;
+    ledger_.store(apply_formula(formula_, moments, ledger_.conditions(where, through)), where);
+  }
+
+  Ledger<D> ledger_;
+  Formula formula_;
+};
+
+// For a formula on moments, which takes several fits side by side.
+template <int D, class Formula>
+void solve_from_moments(const Call& call, const Formula& formula) {
+  const FormulaSink<D, Formula> sink(call, formula);
+  if (call.saved != nullptr) {
+    sink.take(restore<D>(call.saved), 0);
+  } else {
+    measure_sets<D>(call.job, sink);
+  }
+}
+
+// For solve(Set) -> record. `effort` is the cost of a row, in summed points.
+template <int D, class Solve>
+void solve_from_rows(const Call& call, double effort, const Solve& solve) {
+  const Ledger<D> ledger(call);
+  const Job& job = call.job;
+  for_each_set(job.plan, job.team, effort, [&](Index fit, const Rows& rows) {
+    SplitPoint<double, D> through;
+    ledger.store(solve(Set<D>{job.source, rows, ledger.conditions(fit, through), job.team}), fit);
+  });
+}
+
+}  // namespace fitline::FITLINE_ISA

@@ -1,0 +1,57 @@
+#include "solvers/layouts.hpp"
+
+namespace fitline {
+namespace {
+
+void name_line_columns(const Form& form, std::vector<std::string>& names) {
+  const auto vector = [&](int first, const std::string& name) {
+    for (int j = 0; j < form.dims; ++j) names[first + j] = name + '_' + std::to_string(j);
+  };
+  const LineColumns columns(form.dims);
+  vector(columns.direction, "direction");
+  vector(columns.spread, "spread");
+  vector(columns.centroid, "centroid");
+  if (form.dims == 3) vector(columns.normal, "normal");
+  if (form.through) vector(columns.point, "point");
+  if (form.kind != Kind::robust_line) return;
+  const RobustColumns robust(line_end(form));
+  names[robust.scale] = "scale";
+  names[robust.direction_error] = "direction_error";
+}
+
+void name_regression_columns(std::vector<std::string>& names) {
+  using Columns = RegressionColumns;
+  names[Columns::kSlope] = "slope";
+  names[Columns::kAnchorX] = "anchor_x";
+  names[Columns::kAnchorXLow] = "anchor_x_low";
+  names[Columns::kAnchorY] = "anchor_y";
+  names[Columns::kSpreadX] = "spread_x";
+  names[Columns::kUnexplained] = "unexplained";
+  names[Columns::kAnchorYLow] = "anchor_y_low";
+  names[Columns::kExplained] = "explained";
+  names[Columns::kRootWeight] = "root_weight";
+  names[Columns::kCentroidX] = "centroid_x";
+  names[Columns::kCentroidY] = "centroid_y";
+  names[Columns::kSlopeError] = "slope_error";
+  names[Columns::kHeightError] = "height_error";
+  names[Columns::kWaist] = "waist";
+  names[Columns::kRootChi2] = "root_chi2";
+}
+
+}  // namespace
+
+int Form::columns() const {
+  if (!is_line()) return regression_end(*this);
+  return kind == Kind::robust_line ? RobustColumns(line_end(*this)).end : line_end(*this);
+}
+
+std::vector<std::string> Form::column_names() const {
+  if (dims != 2 && dims != 3) throw std::invalid_argument("a fit is 2D or 3D");
+  std::vector<std::string> names(kMostColumns);
+  names[kTally] = "tally";
+  is_line() ? name_line_columns(*this, names) : name_regression_columns(names);
+  names.resize(columns());
+  return names;
+}
+
+}  // namespace fitline

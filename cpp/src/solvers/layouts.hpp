@@ -1,0 +1,89 @@
+// Where each number of a record lies. Pickles hold the columns' names, so a layout may change
+// freely, but a new or renamed column needs a migration.
+#pragma once
+
+#include "fitline/records.hpp"
+#include "fitline/status.hpp"
+#include "platform/numbers.hpp"
+
+namespace fitline {
+
+// Column 0 of every record is the tally: count * kStatusCodes + status.
+inline constexpr int kTally = 0;
+inline constexpr int kStatusCodes = 16;
+
+inline Status status_of(double tally) {
+  return static_cast<Status>(static_cast<Index>(tally) % kStatusCodes);
+}
+
+struct LineColumns {
+  constexpr explicit LineColumns(int dims)
+      : spread(1 + dims),
+        centroid(1 + 2 * dims),
+        normal(1 + 3 * dims),
+        point(normal + (dims == 3 ? 3 : 0)),
+        end(point + dims) {}
+
+  int direction = 1;
+  int spread;
+  int centroid;
+  int normal;  // in 3D only
+  int point;   // with `through` only
+  int end;
+};
+
+// A robust line has these after the line's own.
+struct RobustColumns {
+  constexpr explicit RobustColumns(int line_end)
+      : scale(line_end), direction_error(scale + 1), end(scale + 2) {}
+
+  int scale;
+  int direction_error;  // toward any one side
+  int end;
+};
+
+constexpr int line_end(const Form& form) {
+  return form.through ? LineColumns(form.dims).end : LineColumns(form.dims).point;
+}
+
+constexpr int point_column(const Form& form) {
+  return form.through ? LineColumns(form.dims).point : LineColumns(form.dims).centroid;
+}
+
+// The anchor is the centroid, or `through`. Spreads are weighted RMS values about the anchor.
+// A record may end at kBrief or kUsual, where the later columns follow from the earlier.
+struct RegressionColumns {
+  enum : std::uint8_t {
+    kSlope = 1,
+    kAnchorX,
+    kAnchorXLow,
+    kAnchorY,
+    kSpreadX,
+    kUnexplained,  // the spread of y about the y-on-x line
+    kBrief,
+    kAnchorYLow = kBrief,
+    kExplained,   // the y-on-x slope times kSpreadX
+    kRootWeight,  // the square root of the total weight
+    kUsual,
+    kCentroidX = kUsual,
+    kCentroidY,
+    kSlopeError,   // from here on: York and the jackknife
+    kHeightError,  // the standard error of the line's height at its waist
+    kWaist,        // where slope and height are uncorrelated, as x less the anchor's
+    kRootChi2,
+    kFull,
+  };
+};
+
+constexpr bool stores_errors(const Form& form) { return form.model.errors != Errors::analytic; }
+
+constexpr int regression_end(const Form& form) {
+  using Columns = RegressionColumns;
+  if (stores_errors(form)) return Columns::kFull;
+  return form.through ? Columns::kSlopeError : (form.brief ? Columns::kBrief : Columns::kUsual);
+}
+
+static_assert(RobustColumns(LineColumns(3).end).end <= kMostColumns &&
+              RegressionColumns::kFull <= kMostColumns);
+
+}  // namespace fitline

@@ -1,0 +1,6 @@
+cmake_minimum_required(VERSION 3.26)
+project(first_line LANGUAGES CXX)
+
+find_package(fitline 0.2 REQUIRED)
+add_executable(first_line first_line.cpp)
+target_link_libraries(first_line PRIVATE fitline::fitline)

@@ -1,0 +1,64 @@
+"""Per-point methods: which fit each row belongs to, and the core's answer for it."""
+
+from typing import Any
+
+import numpy as np
+
+from .. import _core
+from .._input.columns import Data
+from .._input.labels import owners_by_key, owners_of
+from .._input.options import worker_count
+from .._input.selections import Neighbors, Rolling, Segments
+from .._types import Array, Floats
+from .base import Result
+
+
+def answer_rows(
+    fits: Result,
+    query: _core.Query,
+    data: Data,
+    by: Any,
+    workers: int | None = None,
+    *,
+    quantile: Floats | None = None,
+    tick: float = 0.0,
+) -> Floats:
+    """The answers, with a leading shape of (*stack, rows), or (*fits, 2) for endpoints."""
+    threads = worker_count(workers)
+    owners = None if by is None else owners_for(fits, by, data, threads)
+    if by is None and fits.shape:
+        stack = fits._shape_beside(f"the stack of {data.names[0]}", data.shape[:-1])
+        data = data._replace(shape=(*stack, data.shape[-1]))
+    return _core.answer(
+        fits, query, data, owners=owners, quantile=quantile, tick=tick, workers=threads
+    )
+
+
+def first_row(answers: Floats, vectors: bool) -> Any:
+    """For a lone point, which was asked about as one row."""
+    answer = answers[..., 0, :] if vectors else answers[..., 0]
+    return answer if answer.ndim else float(answer)
+
+
+def owners_for(fits: Result, by: Any, data: Data, workers: int = 0) -> Array:
+    """The position of the fit that each row belongs to, or -1."""
+    if len(fits.shape) != 1 or len(data.shape) != 1:
+        raise ValueError("by needs one set of rows, and fits that were made with by")
+    if isinstance(by, Rolling | Neighbors):
+        if data.shape != fits.shape:
+            raise ValueError(
+                f"{type(by).__name__} pairs each fit with one row, but there are "
+                f"{len(fits)} fits "
+                f"and {data.shape[0]} rows"
+            )
+        return np.arange(len(fits))
+    if isinstance(by, Segments):
+        by._plan(data)
+        if len(by.offsets) - 1 != len(fits):
+            raise ValueError(
+                f"by has {len(by.offsets) - 1} segments, but there are {len(fits)} fits"
+            )
+        return owners_of(by.offsets, None, data.shape[0])
+    if fits._keys is None:
+        raise ValueError("by holds labels, but these fits were not made with labels")
+    return owners_by_key(by, data.shape[0], fits._keys, workers)
