@@ -1,7 +1,9 @@
 """Small calls on plain arrays skip Python's checks. They must end as the general route does."""
 
 import contextlib
+import inspect
 import pickle
+import pydoc
 import typing
 import warnings
 from unittest import mock
@@ -18,8 +20,9 @@ from fitline import _core, _types
 from test_odd_input import odd_arrays
 
 FAST_ROUTES = {
+    "fitline.fit": fitline.fit.__wrapped__,
+    "fitline.regress": fitline.regress.__wrapped__,
     "fitline._fit._fit_small": lambda *_: None,
-    "fitline._regress._regress_by_default": lambda *_: None,
     "fitline._regress._small_regressor": lambda *_: lambda *_: None,
     "fitline._results.line.answer_small": lambda *_: None,
     "fitline._results.regression.answer_small": lambda *_: None,
@@ -162,3 +165,14 @@ def test_a_figure_has_the_same_bits_alone_as_among_others(fits):
 @pytest.mark.parametrize("name", ["NanPolicy", "Method", "Loss"])
 def test_the_type_hints_list_the_core_s_choices(name):
     assert typing.get_args(getattr(_types, name)) == tuple(getattr(_core, name).__members__)
+
+
+@pytest.mark.parametrize("function", [fitline.fit, fitline.regress])
+def test_a_shortcut_passes_for_its_function(function):
+    assert pickle.loads(pickle.dumps(function)) is function
+    assert inspect.signature(function).parameters["nan_policy"].default == "raise"
+    assert f"{function.__name__}(" in pydoc.plain(pydoc.render_doc(function))
+    assert "Examples" in pydoc.render_doc(function)
+    for arguments, keywords in [((), {}), ((X[0],) * 4, {}), ((X[0], Y[0]), {"weight": X[0]})]:
+        with pytest.raises(TypeError, match="argument"):
+            function(*arguments, **keywords)

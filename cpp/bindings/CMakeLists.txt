@@ -11,6 +11,7 @@ pybind11_add_module(_core NO_EXTRAS
   moments.cpp
   queries.cpp
   request.cpp
+  shortcut.cpp
   small_calls.cpp
   storage.cpp
   stored.cpp)

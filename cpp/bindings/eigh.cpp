@@ -7,7 +7,8 @@
 namespace fitline::bindings {
 namespace {
 
-py::dict decompose(py::handle object, int workers) {
+// Returns (values, vectors), as numpy.linalg.eigh does.
+py::object decompose(py::handle /*closure*/, py::handle object, py::handle workers) {
   const Array array(object);
   const int axes = array.ndim() - 2;
   if (axes < 0 || array.length(axes) != array.length(axes + 1) || array.length(axes) > 3)
@@ -23,14 +24,13 @@ py::dict decompose(py::handle object, int workers) {
   const Array vectors = Array::empty<double>(array.shape(axes + 2));
   const std::span<double> value_data = values.values<double>();
   const std::span<double> vector_data = vectors.values<double>();
-  call_library(workers,
+  call_library(workers.cast<int>(),
                [&](Execution execution) { eigh(matrices, value_data, vector_data, execution); });
-  return py::dict(py::arg("eigenvalues") = values.object(),
-                  py::arg("eigenvectors") = vectors.object());
+  return py::make_tuple(values.object(), vectors.object());
 }
 
 }  // namespace
 
-void bind_eigh(py::module_& module) { module.def("eigh", decompose); }
+void bind_eigh(py::module_& module) { module.attr("eigh") = Direct<decompose>::make("eigh"); }
 
 }  // namespace fitline::bindings

@@ -26,6 +26,7 @@ PYBIND11_MODULE(_core, module) {
   bind_queries(module);
   bind_fits(module);
   bind_small_calls(module);
+  bind_shortcut(module);
   bind_moments(module);
   bind_eigh(module);
   bind_labels(module);

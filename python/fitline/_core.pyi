@@ -10,7 +10,7 @@ from ._input.model import Model
 from ._input.pins import Pins
 from ._input.request import Request
 from ._input.times import Clock
-from ._types import Array, Floats
+from ._types import Array, Floats, Real
 
 INSTRUCTION_SET: str
 SUPPORTED_INSTRUCTION_SETS: list[str]
@@ -163,9 +163,16 @@ def ransac(
 ) -> _T: ...
 def along(type: type[_T], points: Floats, directions: Floats, shape: tuple[int, ...], /) -> _T: ...
 def measure(data: Data, workers: int, /) -> Moments: ...
-def eigh(matrices: Array, workers: int, /) -> dict[str, Floats]: ...
+def eigh(matrices: Array, workers: int, /) -> tuple[Floats, Floats]: ...
 
 # The fast routes take the arguments of the public call, and give None where they do not apply.
+def shortcut(
+    general: Callable[..., Any],
+    fast: Callable[..., Any],
+    defaults: tuple[Any, ...],
+    keywords: tuple[str, ...],
+    /,
+) -> Callable[..., Any]: ...
 def small_fitter(type: type[_T], /) -> Callable[..., _T | None]: ...
 def small_regressor(type: type[_T], model: Model, /) -> Callable[..., _T | None]: ...
 def answer_small(
@@ -174,7 +181,7 @@ def answer_small(
     first: Any,
     y: Any,
     z: Any,
-    quantile: Floats | None,
+    quantile: Real,
     workers: Any,
     /,
 ) -> Floats | None: ...

@@ -35,4 +35,4 @@ def eigh(matrices: ArrayLike, *, workers: int | None = None) -> EighResult:
         )
     if mask is not None:
         array = np.where(mask, np.nan, array)
-    return EighResult(**_core.eigh(array, worker_count(workers)))
+    return EighResult(*_core.eigh(array, worker_count(workers)))

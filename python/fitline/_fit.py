@@ -9,12 +9,14 @@ from ._interop.dask import LazyFit
 from ._interop.dask_blocks import Chunks, is_lazy
 from ._interop.frames import plain_points, plain_view
 from ._results.line import Line
+from ._shortcut import tries_first
 from ._solve import solve_lines
 from ._types import ArrayLike, NanPolicy
 
 _fit_small = small_fitter(Line)
 
 
+@tries_first(_fit_small, "weights", "through", "toward", "nan_policy", "workers")
 def fit(
     points: ArrayLike,
     y: ArrayLike = None,
@@ -60,9 +62,8 @@ def fit(
     array([0.6, 0.8, 0. ])
     """
     if by is None:
-        line = _fit_small(points, y, z, weights, through, toward, nan_policy, workers)
-        if line is None and (views := plain_points(points, y, z)) is not None:
-            line = _fit_small(*views, plain_view(weights), through, toward, nan_policy, workers)
+        views = plain_points(points, y, z)
+        line = _fit_small(*views, plain_view(weights), through, toward, nan_policy, workers)
         if line is not None:
             return line
     if is_lazy(points, y, z, weights):

@@ -15,6 +15,7 @@ from ._interop.dask import LazyFit
 from ._interop.dask_blocks import Chunks, is_lazy
 from ._interop.frames import plain_view
 from ._results.regression import Regression, YorkRegression
+from ._shortcut import tries_first
 from ._solve import solve_regressions
 from ._types import ArrayLike, Method, NanPolicy
 
@@ -31,6 +32,7 @@ def _small_regressor(
 _regress_by_default = _small_regressor("y_on_x", None, "analytic", None, None)
 
 
+@tries_first(_regress_by_default, "weights", "through", "nan_policy", "workers")
 def regress(
     x: ArrayLike,
     y: ArrayLike,
@@ -77,22 +79,15 @@ def regress(
     >>> fitline.regress([0, 1, 2], [1, 3, 5]).slope
     2.0
     """
-    if by is None:
-        result = None
-        if per is None and variance_ratio is None and method == "y_on_x" and errors == "analytic":
-            result = _regress_by_default(x, y, weights, through, nan_policy, workers)
-        if result is None and isinstance(values := plain_view(x), np.ndarray):
-            times = values.dtype if values.dtype.kind in "mM" else None
-            options = (method, variance_ratio, errors, per, times)
-            try:
-                small = _small_regressor(*options)
-                result = small(
-                    values, plain_view(y), plain_view(weights), through, nan_policy, workers
-                )
-            except (TypeError, ValueError, KeyError):
-                pass  # the general route says what is wrong with the options, or copes
-        if result is not None:
-            return result
+    if by is None and isinstance(values := plain_view(x), np.ndarray):
+        times = values.dtype if values.dtype.kind in "mM" else None
+        try:
+            small = _small_regressor(method, variance_ratio, errors, per, times)
+            result = small(values, plain_view(y), plain_view(weights), through, nan_policy, workers)
+            if result is not None:
+                return result
+        except (TypeError, ValueError, KeyError):
+            pass  # the general route says what is wrong with the options, or copes
 
     if is_lazy(x, y, weights):
         lazy = LazyFit(through, by, nan_policy, workers)

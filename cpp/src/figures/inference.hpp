@@ -14,18 +14,17 @@ struct Band {
   V height;
   V waist;  // as x less the anchor's
 
-  // At `lever` from the waist, for a new point with its own margin `noise`. It joins the slope's
-  // margins with the height's, each side on its own (Zou and Donner). For equal margins this is
-  // the usual hyperbola.
+  // At `lever` from the waist, given the margin `level` there. It joins that with the slope's
+  // margins, each side on its own (Zou and Donner). For equal margins this is the usual hyperbola.
   template <class W>
-  [[nodiscard]] FITLINE_INLINE Margins<W> at(W lever, W noise) const {
-    const auto reach = [&](V ahead, V behind) FITLINE_INLINE_LAMBDA {
-      const W swing =
-          select(lever == W(0), W(0), lever * select(lever > W(0), W(ahead), W(behind)));
-      return length_of(Vec<W, 3>{swing, W(height), noise});
+  [[nodiscard]] FITLINE_INLINE Margins<W> at(W lever, W level) const {
+    const auto reach = [&](W margin) FITLINE_INLINE_LAMBDA {
+      return hypotenuse(select(lever == W(0), W(0), lever * margin), level);
     };
-    const W down = reach(slope.below, slope.above);
-    return {down, all(slope.below == slope.above) ? down : reach(slope.above, slope.below)};
+    const W one = reach(W(slope.below));
+    if (all(slope.below == slope.above)) return {one, one};
+    const W other = reach(W(slope.above));
+    return {select(lever > W(0), one, other), select(lever > W(0), other, one)};
   }
 };
 
@@ -73,7 +72,7 @@ class Inference {
   // Low and high, of the slope and then of the intercept.
   [[nodiscard]] Vec<V, 4> limits(V quantile) const {
     const Band<V> margins = band(quantile);
-    const Margins<V> at_zero = margins.at(lever_to_zero(), V(0));
+    const Margins<V> at_zero = margins.at(lever_to_zero(), margins.height);
     const V intercept = fit_.intercept();
     return {fit_.slope() - margins.slope.below, fit_.slope() + margins.slope.above,
             intercept - at_zero.below, intercept + at_zero.above};

@@ -113,12 +113,14 @@ class BandMap : AnchoredLine {
         band_(Inference<double>(asked.fit).band(asked.quantile)),
         noise_(asked.query == Query::prediction_band
                    ? asked.quantile * Estimates<double>(asked.fit).residual_std()
-                   : 0) {}
+                   : 0),
+        level_(hypotenuse(band_.height, noise_)) {}
 
   FITLINE_INLINE Vec<V, 2> operator()(const Vec<V, kIn>& high, const Vec<V, kIn>& low) const {
     const V run = run_to(high[0], low[0]);
-    const Margins<V> margins = band_.at(mul_add(run, V(per_tick()), V(-band_.waist)),
-                                        kIn == 1 ? V(noise_) : V(noise_) / sqrt(high.back()));
+    const V level =
+        kIn == 1 ? V(level_) : hypotenuse(V(band_.height), V(noise_) / sqrt(high.back()));
+    const Margins<V> margins = band_.at(mul_add(run, V(per_tick()), V(-band_.waist)), level);
     const V y = height(run);
     return {y - margins.below, y + margins.above};
   }
@@ -126,6 +128,7 @@ class BandMap : AnchoredLine {
  private:
   Band<double> band_;
   double noise_;  // the margin of a new point of weight 1
+  double level_;  // that and the height's together
 };
 
 }  // namespace fitline::FITLINE_ISA

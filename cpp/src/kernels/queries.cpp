@@ -5,6 +5,7 @@
 #include "input/block.hpp"
 #include "kernels/entry_points.hpp"
 #include "kernels/stretches.hpp"
+#include "platform/fold.hpp"
 
 namespace fitline::FITLINE_ISA {
 namespace {
@@ -53,8 +54,8 @@ class Evaluator {
     const bool owned = request_.options.owners.has_value();
     if constexpr (Ends) extents_.resize(owned ? request_.fits.size : source_.sets);
     // Rows of one group may fall to any task, so their extents are found on one thread.
-    for_each_stretch(source_.sets, source_.rows, kBlockRows, Ends && owned ? 0 : 4, request_.team,
-                     [&](const Rows& rows, Index done) { evaluate_block(rows, done); });
+    for_each_stretch(source_.sets, source_.rows, kChunkRows, Ends && owned ? 0 : 4, request_.team,
+                     [&](const Rows& rows, Index done) { evaluate(rows, done); });
     if constexpr (Ends) store_endpoints();
   }
 
@@ -62,12 +63,16 @@ class Evaluator {
   static constexpr int kIn = One::kIn;
   static constexpr int kOut = One::kOut;
 
-  void evaluate_block(const Rows& rows, Index first) {
-    const auto scratch = make_scratch<Block<kIn>>();
-    Block<kIn>& block = *scratch;
-    const bool owned = request_.options.owners.has_value();
-    const auto use = [&](const auto& reader) { by_set(block, reader, rows, first); };
-    if (!owned && source_.masks.empty() && read_directly<kIn>(source_, rows, use)) return;
+  void evaluate(const Rows& rows, Index first) {
+    const auto block = make_scratch<Block<kIn>>();
+    const auto use = [&](const auto& reader) { by_set(*block, reader, rows, first); };
+    if (!request_.options.owners && source_.masks.empty() && read_directly<kIn>(source_, rows, use))
+      return;
+    for (Index done = 0; done < rows.count; done += kBlockRows)
+      evaluate_copy(*block, rows.part(done, kBlockRows), first + done);
+  }
+
+  void evaluate_copy(Block<kIn>& block, const Rows& rows, Index first) {
     const Gather gather(source_, rows);
     block.fill(source_, gather);
     if (!source_.masks.empty()) {
@@ -75,7 +80,8 @@ class Evaluator {
       for (Index i = 0; i < rows.count; ++i)
         block.high[0][i] = block.weight[i] > 0 ? block.high[0][i] : kNaN;
     }
-    owned ? by_owner(block, rows, first) : use(block.reader());
+    request_.options.owners ? by_owner(block, rows, first)
+                            : by_set(block, block.reader(), rows, first);
   }
 
   template <class Reader>

@@ -40,6 +40,8 @@ def positive(name: str, value: Any) -> float:
 
 
 def probability(name: str, value: Any) -> float:
+    if type(value) is float and 0 < value < 1:
+        return value
     if positive(name, value) >= 1:
         raise ValueError(f"{name} must lie between 0 and 1, as 0.95 does; got {value}")
     return float(value)

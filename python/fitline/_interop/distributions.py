@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .._types import Floats, Real
+from .._types import Real
 
 
 @functools.cache
@@ -15,18 +15,30 @@ def _special() -> Any:
     return scipy.special
 
 
-def t_quantile(dof: Real, level: float) -> Floats:
+@functools.cache
+def _of_floats() -> Any:
+    """The same functions, without the microsecond that a ufunc takes."""
+    from scipy.special import cython_special
+
+    return cython_special
+
+
+@functools.lru_cache
+def _one_t_quantile(dof: float, level: float) -> float:
+    return -float(_of_floats().stdtrit(dof, (1 - level) / 2))
+
+
+def t_quantile(dof: Real, level: float) -> Real:
     """The t that `level` of the distribution lies within."""
     if isinstance(dof, float):
-        return np.array(-_special().stdtrit(dof, (1 - level) / 2))
+        return _one_t_quantile(dof, level)
     distinct, position = np.unique(dof, return_inverse=True)  # the inverse is slow, and dofs repeat
-    quantiles: Floats = -_special().stdtrit(distinct, (1 - level) / 2)
-    return quantiles[position].reshape(dof.shape)
+    return -_special().stdtrit(distinct, (1 - level) / 2)[position].reshape(dof.shape)
 
 
 def t_pvalue(dof: Real, t: Real) -> Real:
     """Two-sided."""
-    return 2 * _plain(_special().stdtr(dof, -abs(t)))
+    return 2 * (_of_floats() if isinstance(t, float) else _special()).stdtr(dof, -abs(t))
 
 
 def f2_pvalue(dof: Real, f: Real) -> Real:
@@ -36,6 +48,8 @@ def f2_pvalue(dof: Real, f: Real) -> Real:
 
 
 def chi2_pvalue(dof: Real, chi2: Real) -> Real:
+    if isinstance(chi2, float):
+        return _of_floats().chdtrc(dof, chi2) if dof > 0 else np.nan
     return _plain(np.where(dof > 0, _special().chdtrc(dof, chi2), np.nan))
 
 

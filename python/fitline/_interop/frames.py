@@ -77,8 +77,8 @@ def _frame_view(frame: Any) -> Any:
     )
 
 
-def plain_points(points: Any, y: Any, z: Any) -> tuple[Any, Any, Any] | None:
-    """`plain_view` of the arguments of `fit`. None if the first is nothing to unwrap."""
+def plain_points(points: Any, y: Any, z: Any) -> tuple[Any, Any, Any]:
+    """`plain_view` of the arguments of `fit`."""
     library = library_of(points)
     if (
         library == "polars"
@@ -87,8 +87,6 @@ def plain_points(points: Any, y: Any, z: Any) -> tuple[Any, Any, Any] | None:
         and 2 <= points.width <= 3
     ):
         points, y, z = (*points.get_columns(), None)[:3]
-    elif library not in FRAME_LIBRARIES:
-        return None
     return plain_view(points), y if y is None else plain_view(y), z if z is None else plain_view(z)
 
 

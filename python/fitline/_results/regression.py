@@ -94,7 +94,8 @@ class Regression(Result):
 
     def confint(self, level: float = 0.95) -> ConfidenceIntervals:
         """Confidence intervals for the slope and the intercept, each as (low, high)."""
-        limits = _core.compute(self, Figure.limits, self.shape, quantile=self._quantile(level))
+        quantile = np.asarray(self._quantile(level))
+        limits = _core.compute(self, Figure.limits, self.shape, quantile=quantile)
         return ConfidenceIntervals(
             Interval(*_pair(limits[..., 0, :])), Interval(*_pair(limits[..., 1, :]))
         )
@@ -173,7 +174,7 @@ class Regression(Result):
         self._clock = clock
         return self
 
-    def _quantile(self, level: float) -> Floats:
+    def _quantile(self, level: float) -> Real:
         return t_quantile(self._interval_dof, probability("level", level))
 
     def _ask(
@@ -181,7 +182,7 @@ class Regression(Result):
         query: Query,
         x: ArrayLike,
         other: ArrayLike,
-        quantile: Floats | None,
+        quantile: Real,
         by: Any,
         workers: int | None,
     ) -> Real:

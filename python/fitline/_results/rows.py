@@ -9,7 +9,7 @@ from .._input.columns import Data
 from .._input.labels import owners_by_key, owners_of
 from .._input.options import worker_count
 from .._input.selections import Neighbors, Rolling, Segments
-from .._types import Array, Floats
+from .._types import Array, Floats, Real
 from .base import Result
 
 
@@ -20,7 +20,7 @@ def answer_rows(
     by: Any,
     workers: int | None = None,
     *,
-    quantile: Floats | None = None,
+    quantile: Real = None,
     tick: float = 0.0,
 ) -> Floats:
     """The answers, with a leading shape of (*stack, rows), or (*fits, 2) for endpoints."""
@@ -29,6 +29,7 @@ def answer_rows(
     if by is None and fits.shape:
         stack = fits._shape_beside(f"the stack of {data.names[0]}", data.shape[:-1])
         data = data._replace(shape=(*stack, data.shape[-1]))
+    quantile = None if quantile is None else np.asarray(quantile)
     return _core.answer(
         fits, query, data, owners=owners, quantile=quantile, tick=tick, workers=threads
     )

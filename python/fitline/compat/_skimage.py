@@ -78,7 +78,9 @@ class LineModelND:
             raise ValueError(
                 f"the line does not move along axis {axis}: it is parallel to its planes"
             )
-        return line.at((as_floats("x", x) - line.point[axis]) / step)
+        t = as_floats("x", x) - line.point[axis]
+        t *= 1 / step
+        return line.at(t)
 
     def predict_x(self, y: ArrayLike, params: Any = None) -> Floats:
         return self.predict(y, 1, params)[..., 0]
