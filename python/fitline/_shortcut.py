@@ -12,9 +12,9 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 def tries_first(fast: Callable[..., Any], *keywords: str) -> Callable[[_Function], _Function]:
     """`fast` takes the function's positional arguments and then these, and declines with None."""
 
-    def decorate(general: Any) -> _Function:
+    def decorate(general: _Function) -> _Function:
         positional = (None,) * general.__code__.co_argcount
-        defaults = (*positional, *map(general.__kwdefaults__.get, keywords))
+        defaults = (*positional, *map((general.__kwdefaults__ or {}).get, keywords))
         front = _core.shortcut(general, fast, defaults, keywords)
         return cast(_Function, functools.update_wrapper(front, general))
 
