@@ -5,6 +5,7 @@ import pickle
 
 import cv2
 import numpy as np
+import pandas as pd
 import pytest
 import scipy.stats
 import skimage.measure
@@ -42,6 +43,52 @@ def test_fitline_gives_opencv_s_shape_type_and_signs(dims, dtype):
 def test_fitline_s_signs_along_the_axes(end):
     points = np.array([np.zeros(len(end)), end], "f4")
     assert_allclose(compat.fitLine(points, 2, 0, 0, 0), cv2.fitLine(points, 2, 0, 0, 0), atol=1e-6)
+
+
+@pytest.mark.parametrize("chain", [cv2.CHAIN_APPROX_NONE, cv2.CHAIN_APPROX_SIMPLE])
+def test_fitline_on_upright_shapes(chain):
+    """Callers divide by vx, which OpenCV never makes 0, and rely on the sign of vy."""
+    rng = np.random.default_rng(0)
+    for left, top, width in rng.integers(1, 15, (200, 3)).tolist():
+        image = cv2.rectangle(np.zeros((70, 40), "u1"), (left, top), (left + width, 55), 255, -1)
+        contour = cv2.findContours(image, cv2.RETR_EXTERNAL, chain)[0][0]
+        line = compat.fitLine(contour, cv2.DIST_L2, 0, 0.01, 0.01)
+        assert_allclose(line, cv2.fitLine(contour, cv2.DIST_L2, 0, 0.01, 0.01), rtol=1e-6)
+
+
+def test_fitline_fills_its_output():
+    points = cloud(9, 2)
+    out, expected = np.zeros((2, 4, 1), "f4")
+    assert compat.fitLine(points, 2, 0, 0, 0, line=out) is out
+    cv2.fitLine(points.astype("f4"), 2, 0, 0, 0, line=expected)
+    assert_allclose(out, expected, rtol=1e-5)
+    assert_allclose(compat.fitLine(points, 7, -1, 0, 0), compat.fitLine(points, 7, 0, 0, 0))
+
+
+@pytest.mark.parametrize(
+    ("adapter", "peer"),
+    [
+        (compat.linregress, scipy.stats.linregress),
+        (compat.best_fit, skspatial.objects.Line.best_fit),
+        *(
+            (getattr(compat.LineModelND, name), getattr(skimage.measure.LineModelND, name))
+            for name in (
+                "__init__",
+                "from_estimate",
+                "estimate",
+                "residuals",
+                "predict",
+                "predict_x",
+                "predict_y",
+            )
+        ),
+    ],
+)
+def test_the_arguments_are_the_peer_s(adapter, peer):
+    def arguments(function):
+        return [(p.name, p.kind) for p in inspect.signature(function).parameters.values()]
+
+    assert arguments(adapter) == arguments(peer)
 
 
 @pytest.mark.parametrize("name", LOSSES)
@@ -119,6 +166,9 @@ def test_linregress_alternatives(alternative):
 def test_linregress_results_pickle_and_small_samples_warn():
     result = compat.linregress([0, 1, 2], [0, 1, 3])
     assert pickle.loads(pickle.dumps(result))._asdict() == result._asdict()
+    assert result._replace(slope=2).intercept_stderr == result.intercept_stderr
+    huge = pd.Series([2**60, 2**60 + 100, None, 2**60 + 300], dtype="Int64")
+    assert compat.linregress(huge, [1, 3, 5, 7], nan_policy="omit").slope == pytest.approx(0.02)
     for sample in ([], [1]):
         with pytest.warns(RuntimeWarning, match="fewer than 2"):
             assert np.isnan(compat.linregress(sample, sample)).all()

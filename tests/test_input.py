@@ -147,7 +147,7 @@ SMALL = POINTS[:5]
         ([SMALL], {"weights": [1, 2]}, ValueError, r"weights has shape \(2,\)"),
         ([SMALL], {"weights": np.array([1, 1, -1, 1, 1])}, ValueError, "weights.*negative.*row 2"),
         ([SMALL], {"weights": [1, np.nan, 1, 1, 1]}, ValueError, "weights has a NaN.*row 1"),
-        ([SMALL], {"through": [0, 0]}, ValueError, "through.*3 coordinates"),
+        ([SMALL], {"through": [0, 0]}, ValueError, "through must have 3 coordinates"),
         ([SMALL], {"through": [0, 0, np.nan]}, ValueError, "through must be finite"),
         ([SMALL], {"through": np.zeros((2, 3))}, ValueError, "through must be given once"),
         ([SMALL], {"toward": [0, 0, 0]}, ValueError, "toward.*not zero"),

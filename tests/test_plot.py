@@ -1,5 +1,6 @@
 import matplotlib.pyplot as plt
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
@@ -81,3 +82,17 @@ def test_regressions_have_bands_and_error_bars(kind):
 def test_a_3d_line_needs_3d_axes():
     with pytest.raises(ValueError, match="projection='3d'"):
         fitline.plot(fitline.fit(cloud(5)), ax=plt.gca())
+
+
+def test_axes_that_are_shared_or_in_use_stay_the_caller_s():
+    points = cloud(9, 2)
+    for ax in plt.subplots(1, 2, sharex=True, sharey=True)[1]:
+        assert "line" in drawn(fitline.plot(fitline.fit(points), points, ax=ax))
+    hours = pd.date_range("2020-01-01 09:00", periods=4, freq="h", tz="Asia/Tokyo")
+    fit = fitline.regress(hours, [1, 3, 4, 7])
+    assert fitline.plot(fit, hours, [1, 3, 4, 7]).get_xlabel() == "x (UTC)"
+    ax = plt.figure().add_subplot(xlabel="local time")
+    ax.plot(hours, [1, 3, 4, 7])
+    fitline.plot(fit, hours, [1, 3, 4, 7], ax=ax).figure.canvas.draw()
+    assert ax.get_xlabel() == "local time"
+    assert any("11:00" in label.get_text() for label in ax.get_xticklabels())

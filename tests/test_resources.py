@@ -90,7 +90,8 @@ def test_scipy_is_imported_only_when_needed():
         import sys
         fit = fitline.regress([0, 1, 2], [0, 1, 3])
         fit.slope, fit.slope_stderr
-        print({"scipy", "pandas", "matplotlib", "dask"} & set(sys.modules), end="")
+        heavy = {"scipy", "pandas", "matplotlib", "dask", "narwhals", "xarray"}
+        print(heavy & set(sys.modules), end="")
         fit.pvalue
         print("scipy" in sys.modules)
     """

@@ -147,7 +147,11 @@ X, Y = STACK[..., 0], STACK[..., 1]
     ids=repr,
 )
 def test_a_figure_has_the_same_bits_alone_as_among_others(fits):
-    fields = [name for name in dir(type(fits)) if isinstance(getattr(type(fits), name), property)]
+    fields = [
+        name
+        for name in dir(type(fits))
+        if isinstance(getattr(type(fits), name), property) and name[0] != "_"
+    ]
     readers = [
         lambda f, name=name: getattr(f, name) for name in fields if name not in ("keys", "saddle")
     ]

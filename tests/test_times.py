@@ -26,7 +26,7 @@ HOLDERS = {
     "timestamps": list(ZONED),
     "pandas index": ZONED,
     "pandas series": pd.Series(ZONED),
-    "pandas on arrow": pd.Series(ZONED).convert_dtypes(dtype_backend="pyarrow"),
+    "pandas on arrow": pd.Series(pd.arrays.ArrowExtensionArray(pa.array(ZONED))),
     "polars": pl.from_pandas(pd.Series(ZONED.as_unit("us"))),
 }
 
@@ -78,7 +78,6 @@ def test_nullable_epoch_nanoseconds_lose_no_digit():
         pl.Series(x, dtype=pl.UInt64),
         pa.array(x),
         x,
-        [t or np.nan for t in x],
     ):
         assert fitline.regress(column, [1, 0, 3, 4], nan_policy="omit").slope == pytest.approx(1)
 

@@ -1,4 +1,6 @@
 // The part of compat.fitLine that must not wait for Python, as OpenCV takes a microsecond.
+#include <numbers>
+
 #include "fitline/line.hpp"
 #include "small_input.hpp"
 #include "topics.hpp"
@@ -6,7 +8,19 @@
 namespace fitline::bindings {
 namespace {
 
-// The direction above the point, as one column. In 2D, vx is not negative.
+// In 2D, OpenCV gives the cosine and sine of a float angle from -π/2 to π/2. So an upright line
+// points up, and its vx is not 0, which callers rely on as they divide by it.
+Vector opencv_direction(const Line& line) {
+  const Vector direction = line.direction();
+  if (line.dims() == 3) return direction;
+  constexpr double kRounding = 32 * 0x1p-52;
+  const double run = std::abs(direction[0]);
+  if (run < 1e-7 && run * line.linearity() <= kRounding)
+    return {std::cos(std::numbers::pi_v<float> / 2), 1};
+  return direction[0] < 0 ? Vector{-direction[0], -direction[1]} : direction;
+}
+
+// The direction above the point, as one column.
 template <class T>
 py::object opencv_column(const Line& line, const Vector& direction) {
   const int dims = line.dims();
@@ -14,7 +28,7 @@ py::object opencv_column(const Line& line, const Vector& direction) {
   const Array column = Array::empty<T>({2 * dims, 1});
   T* out = column.unchecked<T>();
   for (int j = 0; j < dims; ++j) {
-    out[j] = static_cast<T>(dims == 2 && direction[0] < 0 ? -direction[j] : direction[j]);
+    out[j] = static_cast<T>(direction[j]);
     out[dims + j] = static_cast<T>(point[j]);
   }
   return column.object();
@@ -46,7 +60,7 @@ py::object opencv_line(py::handle /*closure*/, py::handle points, py::handle los
         return fit(input.points, options);
       });
   if (!line) return py::none();
-  const Vector direction = line->direction();
+  const Vector direction = opencv_direction(*line);
   if (std::isnan(direction[0])) return py::none();
   const Type type = input.points.coordinates[0].type;
   return type == Type::f64 || type == Type::extended ? opencv_column<double>(*line, direction)

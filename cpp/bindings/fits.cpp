@@ -69,7 +69,8 @@ py::object ransac_request(py::handle type, py::handle prepared, py::handle inlie
 }
 
 py::object along(py::handle type, py::handle points, py::handle directions, py::handle shape) {
-  return new_result(type, lines_along(per_fit(Array(points)), per_fit(Array(directions))),
+  return new_result(type,
+                    lines_along(PerFit(Input(points).points), PerFit(Input(directions).points)),
                     shape_from(shape));
 }
 

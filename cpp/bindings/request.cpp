@@ -28,37 +28,23 @@ Column Input::view(py::handle object) {
   return grid.by_row(array, array.ndim());
 }
 
-PerFit per_fit(const Array& array) {
-  const int last = array.ndim() - 1;
-  if (last < 0 || last > 1 || array.length(last) > 3)
-    throw py::value_error("expected a point, or one for each fit");
-  Points rows;
-  rows.rows = last == 0 ? 1 : array.length(0);
-  for (; rows.dims < array.length(last); ++rows.dims) {
-    Column& column = rows.coordinates[rows.dims] = array.first();
-    column.data += rows.dims * array.stride(last);
-    column.stride = array.stride(0);
-  }
-  return PerFit(rows);
-}
-
 LineOptions line_options(py::handle pins) {
   LineOptions options;
   if (const py::object through = field<"through">(pins); !through.is_none())
     options.through.emplace(Input(through).points);
   if (const py::object toward = field<"toward">(pins); !toward.is_none())
-    options.toward = per_fit(Array(toward));
+    options.toward.emplace(Input(toward).points);
   options.toward_last = field<"toward_last">(pins).cast<bool>();
   return options;
 }
 
 Model model_from(py::handle model) {
-  const py::object clock = field<"clock">(model);
-  return {.method = member<Method>(field<"method">(model)),
-          .errors = member<Errors>(field<"errors">(model)),
-          .variance_ratio = field<"variance_ratio">(model).cast<double>(),
-          .scale = {.tick = field<"tick">(clock).cast<double>(),
-                    .per = field<"per">(clock).cast<double>()}};
+  const py::object x = field<"x">(model);
+  return {
+      .method = member<Method>(field<"method">(model)),
+      .errors = member<Errors>(field<"errors">(model)),
+      .variance_ratio = field<"variance_ratio">(model).cast<double>(),
+      .scale = {.tick = field<"tick">(x).cast<double>(), .per = field<"per">(x).cast<double>()}};
 }
 
 Request::Request(py::handle request)

@@ -30,9 +30,6 @@ class Input {
   std::vector<Column> masks_;
 };
 
-// From an array of shape (d,) or (fits, d).
-PerFit per_fit(const Array& array);
-
 // From a `Pins`.
 LineOptions line_options(py::handle pins);
 

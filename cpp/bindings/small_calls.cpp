@@ -33,10 +33,19 @@ py::object fit_small(py::handle type, py::handle points, py::handle y, py::handl
                       }));
 }
 
+py::object along_small(py::handle /*closure*/, py::handle type, py::handle point,
+                       py::handle direction) {
+  std::optional<PerFit> place;
+  std::optional<PerFit> vector;
+  if (!read_vector(point, place) || !read_vector(direction, vector)) return py::none();
+  return result_if_ok(
+      type, attempt(1, [&](Execution) { return Line::along(place.value(), vector.value()); }));
+}
+
 // What a function for small regressions has been made for.
 struct Regressor {
   py::object type;
-  py::object clock;
+  py::object description;
   Model model;
   bool times;
 };
@@ -56,16 +65,15 @@ py::object regress_small(py::handle closure, py::handle x, py::handle y, py::han
                                      options.execution = execution;
                                      return regress(input.points, options);
                                    }));
-  if (!result.is_none()) Stored::of(result).clock = made.clock.inc_ref().ptr();
+  if (!result.is_none()) Stored::of(result).description = made.description.inc_ref().ptr();
   return result;
 }
 
-py::object small_regressor(const py::type& type, py::handle model) {
-  const py::object clock = field<"clock">(model);
-  const bool times = py::bool_(field<"kind">(clock));
-  return Direct<regress_small>::make(
-      "regress_small",
-      capsule_of(std::make_unique<Regressor>(Regressor{type, clock, model_from(model), times})));
+py::object small_regressor(const py::type& type, py::handle model, const py::object& description) {
+  const bool times = py::bool_(field<"kind">(field<"x">(model)));
+  return Direct<regress_small>::make("regress_small",
+                                     capsule_of(std::make_unique<Regressor>(
+                                         Regressor{type, description, model_from(model), times})));
 }
 
 py::object answer_small(py::handle /*closure*/, py::handle result, py::handle query_member,
@@ -101,6 +109,7 @@ void bind_small_calls(py::module_& module) {
   module.def("small_fitter",
              [](const py::type& type) { return Direct<fit_small>::make("fit_small", type); });
   module.def("small_regressor", small_regressor);
+  module.attr("along_small") = Direct<along_small>::make("along_small");
   module.attr("answer_small") = Direct<answer_small>::make("answer_small");
 }
 

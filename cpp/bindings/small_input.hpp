@@ -87,14 +87,18 @@ class SmallInput {
             .swapped = first.swapped};
   }
 
+  // Any other subclass may say more about its numbers, as a Quantity does.
   [[gnu::noinline]] bool add_mask(const Array& array, Index width) {
+    if (std::string_view(Py_TYPE(array.object().ptr())->tp_name) != "MaskedArray") return false;
+    PyObject* base = nullptr;
     PyObject* attribute = nullptr;
-    unless_exiting([&] { attribute = PyObject_GetAttrString(array.object().ptr(), "mask"); });
-    if (attribute == nullptr && PyErr_ExceptionMatches(PyExc_AttributeError) != 0) {
-      PyErr_Clear();
-      return true;
-    }
+    unless_exiting([&] {
+      base = PyObject_GetAttrString(array.object().ptr(), "baseclass");
+      if (base != nullptr) attribute = PyObject_GetAttrString(array.object().ptr(), "mask");
+    });
+    const bool plain = owned(base).ptr() == reinterpret_cast<PyObject*>(&PyArray_Type);
     const py::object found = owned(attribute);
+    if (!plain) return false;
     if (!PyArray_Check(found.ptr()))
       return PyArray_IsScalar(found.ptr(), Bool) && !py::bool_(found);
     const Array mask(found);
@@ -120,7 +124,13 @@ inline bool read_vector(py::handle object, std::optional<PerFit>& vector) {
     const std::optional<Column> first = array.readable();
     if (!first || first->type == Type::ticks || array.ndim() != 1 || array.length(0) > 3)
       return false;
-    vector = per_fit(array);
+    Points row;
+    row.rows = 1;
+    for (; row.dims < array.length(0); ++row.dims) {
+      row.coordinates[row.dims] = *first;
+      row.coordinates[row.dims].data += row.dims * array.stride(0);
+    }
+    vector.emplace(row);
     return true;
   }
   if (!PyList_CheckExact(object.ptr()) && !PyTuple_CheckExact(object.ptr())) return false;

@@ -27,7 +27,7 @@ py::object method_of(const Stored& self) { return py::str(method_name(self.form)
 
 void deallocate(PyObject* self) {
   const auto* stored = reinterpret_cast<Stored*>(self);
-  for (PyObject* member : {stored->many, stored->keys, stored->clock}) Py_XDECREF(member);
+  for (PyObject* member : {stored->many, stored->keys, stored->description}) Py_XDECREF(member);
   PyTypeObject* type = Py_TYPE(self);
   type->tp_free(self);
   Py_DECREF(type);
@@ -114,7 +114,7 @@ void bind_stored(py::module_& module) {
   }};
   static std::array<PyMemberDef, 4> members = {{
       {"_keys", T_OBJECT, offsetof(Stored, keys), 0, nullptr},
-      {"_clock", T_OBJECT, offsetof(Stored, clock), 0, nullptr},
+      {"_description", T_OBJECT, offsetof(Stored, description), 0, nullptr},
       {"_dims", T_INT, offsetof(Stored, form) + offsetof(Form, dims), READONLY, nullptr},
   }};
   std::array<PyType_Slot, 4> slots = {{{Py_tp_getset, properties.data()},
@@ -130,7 +130,6 @@ void bind_stored(py::module_& module) {
   module.def("with_records", [](py::handle like, py::handle records) {
     py::object result = new_result(py::type::handle_of(like));
     Stored::blank(result).hold(Stored::of(like).form, Array(records));
-    Stored::of(result).clock = Py_XNewRef(Stored::of(like).clock);
     return result;
   });
 }

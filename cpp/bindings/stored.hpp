@@ -13,7 +13,7 @@ struct Stored {
   PyObject head;
   PyObject* many;  // a read-only array of shape (*fits, columns), or null while `one` serves
   PyObject* keys;
-  PyObject* clock;
+  PyObject* description;
   Form form;
   std::array<double, kMostColumns> one;
 

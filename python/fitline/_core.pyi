@@ -6,10 +6,10 @@ from typing import Any, TypeVar, final, type_check_only
 from typing_extensions import disjoint_base
 
 from ._input.columns import Data
+from ._input.description import Description
 from ._input.model import Model
 from ._input.pins import Pins
 from ._input.request import Request
-from ._input.times import Clock
 from ._types import Array, Floats, Real
 
 INSTRUCTION_SET: str
@@ -123,7 +123,7 @@ class Stored:
     _dims: int
     _method: str
     _keys: Any
-    _clock: Clock
+    _description: Description | None
 
 @type_check_only
 class _Pybind11Type(type): ...
@@ -161,7 +161,7 @@ def ransac(
     max_trials: int,
     seed: int,
 ) -> _T: ...
-def along(type: type[_T], points: Floats, directions: Floats, shape: tuple[int, ...], /) -> _T: ...
+def along(type: type[_T], points: Data, directions: Data, shape: tuple[int, ...], /) -> _T: ...
 def measure(data: Data, workers: int, /) -> Moments: ...
 def eigh(matrices: Array, workers: int, /) -> tuple[Floats, Floats]: ...
 
@@ -174,7 +174,10 @@ def shortcut(
     /,
 ) -> Callable[..., Any]: ...
 def small_fitter(type: type[_T], /) -> Callable[..., _T | None]: ...
-def small_regressor(type: type[_T], model: Model, /) -> Callable[..., _T | None]: ...
+def small_regressor(
+    type: type[_T], model: Model, description: Description, /
+) -> Callable[..., _T | None]: ...
+def along_small(type: type[_T], point: Any, direction: Any, /) -> _T | None: ...
 def answer_small(
     result: Stored,
     query: Query,

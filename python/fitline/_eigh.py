@@ -2,11 +2,9 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
 from . import _core
-from ._input.arrays import as_array
 from ._input.options import worker_count
+from ._input.reading import read
 from ._types import ArrayLike, Floats
 
 
@@ -27,12 +25,11 @@ def eigh(matrices: ArrayLike, *, workers: int | None = None) -> EighResult:
     >>> fitline.eigh([[2, 1], [1, 2]]).eigenvalues
     array([1., 3.])
     """
-    array, mask = as_array("matrices", matrices)
+    reading = read("matrices", matrices)
+    array = reading.values if reading.mask is None else reading.floats()
     if array.shape[-2:] not in ((2, 2), (3, 3)):
         raise ValueError(
             f"matrices must have shape (..., 2, 2) or (..., 3, 3); got {array.shape}: "
             "numpy.linalg.eigh takes other sizes"
         )
-    if mask is not None:
-        array = np.where(mask, np.nan, array)
     return EighResult(*_core.eigh(array, worker_count(workers)))

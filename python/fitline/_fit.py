@@ -3,11 +3,12 @@
 from typing import Any
 
 from ._core import small_fitter
-from ._input.columns import points_data
+from ._input.columns import places_data, read_points
+from ._input.description import Description
 from ._input.request import make_request
 from ._interop.dask import LazyFit
-from ._interop.dask_blocks import Chunks, is_lazy
-from ._interop.frames import plain_points, plain_view
+from ._interop.dask_blocks import is_lazy
+from ._interop.small_frames import plain_points
 from ._results.line import Line
 from ._shortcut import tries_first
 from ._solve import solve_lines
@@ -62,11 +63,12 @@ def fit(
     array([0.6, 0.8, 0. ])
     """
     if by is None:
-        views = plain_points(points, y, z)
-        line = _fit_small(*views, plain_view(weights), through, toward, nan_policy, workers)
-        if line is not None:
-            return line
-    if is_lazy(points, y, z, weights):
-        return LazyFit(through, by, nan_policy, workers).fit(Chunks(points, y, z, weights), toward)
-    data = points_data(points, y, z, weights, nan_policy)
+        views, names = plain_points(points, y, z, weights)
+        if names is None or through is toward is None:
+            line = _fit_small(*views, through, toward, nan_policy, workers)
+            if line is not None:
+                return line if names is None else line._described(Description(names=names))
+    data = places_data(read_points(points, y, z, lazy=True), weights, nan_policy, lazy=True)
+    if is_lazy(data):
+        return LazyFit(data, through, by, workers).fit(toward)
     return solve_lines(make_request(data, by, workers, through=through, toward=toward))

@@ -6,11 +6,12 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from . import _core
-from ._input.columns import Columns, Data, policy_of
+from ._input.axes import PLAIN, convert_exactly, time_axis
+from ._input.columns import Data, gather, policy_of, read_points
+from ._input.description import NOTHING, Description
 from ._input.model import regression_model
 from ._input.options import worker_count
 from ._input.pins import Pins, pins_for
-from ._input.times import clock_for, convert_exactly, kind_of
 from ._results.line import Line
 from ._results.pickles import FORMAT_VERSION, State, expect, reading
 from ._results.regression import Regression
@@ -23,6 +24,7 @@ class _Summary(NamedTuple):
 
     moments: _core.Moments
     time_dtype: str | None = None
+    about: Description = NOTHING
 
     @property
     def x_dtype(self) -> np.dtype[Any]:
@@ -37,12 +39,28 @@ class _Summary(NamedTuple):
                 f"these Moments have {self.time_dtype or 'numbers'} as x; got "
                 f"{other.time_dtype or 'numbers'}: convert the chunks to one dtype"
             )
-        return _Summary(total, self.time_dtype)
+        about = self.about
+        if other.about is not about:
+            about.check_names("points", other.about.names)
+            x, y, weights = (
+                getattr(about, name).joined(name, getattr(other.about, name), f"the earlier {name}")
+                for name in ("x", "y", "weights")
+            )
+            about = Description(
+                x, y, weights, names=about.names if len(about.names) else other.about.names
+            )
+        return _Summary(total, self.time_dtype, about)
 
     def pins(self, through: ArrayLike, toward: ArrayLike) -> Pins:
         dims = self.moments.dims
         like = (np.empty(0, self.x_dtype), *[np.empty(0)] * (dims - 1))
-        return pins_for(Data(like, ("x", "y", "z")[:dims], (0,)), (), through, toward)
+        return pins_for(
+            Data(like, ("x", "y", "z")[:dims], (0,), description=self.about),
+            (),
+            None,
+            through,
+            toward,
+        )
 
 
 _EMPTY = _Summary(_core.Moments(dims=0, parts=[]))
@@ -97,21 +115,25 @@ class Moments:
         workers: int | None = None,
     ) -> Self:
         """Add points, and return self. `nan_policy` defaults to the one it was made with."""
-        columns = Columns()
-        columns.add_points(points, y, z, times=True)
-        known = self._summary
-        if known.moments.dims and columns.shape == (0,):  # an empty list has no dtype to speak of
+        data = gather(
+            read_points(points, y, z, times=True), weights, nan_policy or self._nan_policy
+        )
+        return self._add(data, worker_count(workers))
+
+    def _add(self, data: Data, workers: int) -> Self:
+        known, about, (x, *rest) = self._summary, data.description, data.coordinates
+        if known.moments.dims and data.shape == (0,):  # an empty list has no dtype to speak of
             return self
-        x = columns.arrays[0]
-        if known.time_dtype and x.dtype != known.x_dtype and kind_of(x) == known.x_dtype.kind:
-            x = columns.arrays[0] = convert_exactly("x", x, known.x_dtype)
-        data = columns.finish(weights, nan_policy or self._nan_policy)
+        if known.time_dtype and x.dtype != known.x_dtype and about.x.kind == known.x_dtype.kind:
+            x = convert_exactly("x", x, known.x_dtype)
+            data = data._replace(coordinates=(x, *rest))
         if len(data.shape) != 1:
             raise ValueError(
                 f"Moments takes one set of points; got a stack of shape {data.shape[:-1]}"
             )
+        about = about if about.layout is None else about._replace(layout=None)
         chunk = _Summary(
-            _core.measure(data, worker_count(workers)), x.dtype.name if kind_of(x) else None
+            _core.measure(data, workers), x.dtype.name if about.x.kind else None, about
         )
         with self._lock:
             self._summary = self._summary.plus(chunk)
@@ -137,8 +159,7 @@ class Moments:
     def centroid(self) -> Floats:
         """The centre of mass. A time is given in seconds."""
         summary = self._not_empty()
-        clock = clock_for(summary.x_dtype, None)
-        return summary.moments.centroid(tick=clock.tick, per=clock.per)
+        return summary.moments.centroid(tick=summary.about.x.tick, per=summary.about.x.per)
 
     @property
     def q(self) -> Floats:
@@ -148,7 +169,11 @@ class Moments:
     def fit(self, *, through: ArrayLike = None, toward: ArrayLike = None) -> Line:
         """The line nearest to the points, as from `fitline.fit`."""
         summary = self._of_places()
-        return summary.moments.fit(Line, summary.pins(through, toward))._reported()
+        return (
+            summary.moments.fit(Line, summary.pins(through, toward))
+            ._described(summary.about)
+            ._reported()
+        )
 
     def regress(
         self,
@@ -163,9 +188,10 @@ class Moments:
         summary = self._not_empty()
         if summary.moments.dims == 3:
             raise ValueError("regress needs 2D points, and these Moments are of 3D points; use fit")
-        model = regression_model(method, variance_ratio, errors, clock_for(summary.x_dtype, per))
+        about = summary.about._replace(x=summary.about.x.with_per(per))
+        model = regression_model(method, variance_ratio, errors, about)
         fit = summary.moments.regress(Regression, summary.pins(through, None), model)
-        return fit._with_clock(model.clock)._reported()
+        return fit._described(about)._reported()
 
     def __repr__(self) -> str:
         moments = self._summary.moments
@@ -174,24 +200,30 @@ class Moments:
         )
 
     def __getstate__(self) -> State:
-        moments, time_dtype = self._summary
+        moments, time_dtype, about = self._summary
         return {
             "format": FORMAT_VERSION,
             "dims": moments.dims,
             "time_dtype": time_dtype,
             "nan_policy": self._nan_policy,
             "parts": moments.save(),
+            "description": about.state(),
         }
 
     def __setstate__(self, state: State) -> None:
         with reading(state):
-            summary = _Summary(
-                _core.Moments(dims=state["dims"], parts=state["parts"]), state["time_dtype"]
+            moments, dtype = (
+                _core.Moments(dims=state["dims"], parts=state["parts"]),
+                state["time_dtype"],
             )
-            expect(
-                bool(summary.time_dtype) == bool(clock_for(summary.x_dtype, None).kind),
-                "its x has no valid dtype",
+            x = PLAIN if dtype is None else time_axis(np.dtype(dtype))
+            about = (
+                Description(x)
+                if state["format"] == 1
+                else Description.from_state(state["description"])
             )
+            expect(about.x[:3] == x[:3], "its x has no valid axis")
+            summary = _Summary(moments, dtype, about)
             Moments.__init__(self, nan_policy=state["nan_policy"])
         self._summary = summary
 
@@ -207,4 +239,5 @@ class Moments:
             raise TypeError(
                 "these Moments have times as x, which have no distance from y; use regress"
             )
-        return summary
+        axis = summary.about.x.joined("y", summary.about.y, "x")
+        return summary._replace(about=summary.about._replace(x=axis, y=axis))

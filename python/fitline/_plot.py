@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ._core import Query
-from ._input.arrays import to_floats
-from ._input.columns import Columns, Data, xy_columns
-from ._input.times import Clock, tick_of
+from ._input.axes import Axis
+from ._input.columns import Data, Points, gather, read_column
+from ._input.reading import Reading
 from ._results.line import Line
 from ._results.regression import Regression
 from ._results.robust_lines import RansacLine, RobustLine
@@ -54,10 +54,13 @@ def plot(
         raise ValueError(
             f"ax must {'' if solid else 'not '}be made with projection='3d' for this result"
         )
+    in_use = ax.has_data() or ax.xaxis.have_units()  # then its scales and labels are the caller's
     if isinstance(result, Line):
         _draw_lines(ax, result, data, by)
     else:
         _draw_regressions(ax, result, data, by)
+    if not in_use:
+        _style(ax, result)
     entries = {label: handle for handle, label in zip(*ax.get_legend_handles_labels(), strict=True)}
     ax.legend(entries.values(), entries.keys(), loc="upper left" if solid else "best")
     return ax
@@ -76,7 +79,7 @@ def _sample(data: Data, most: int = MOST_POINTS) -> tuple[list[Array], Array]:
     for mask in data.masks:
         rows = rows[~np.broadcast_to(mask, data.shape).flat[rows]]
     columns = [np.broadcast_to(column, data.shape).flat[rows] for column in data.coordinates]
-    return [c if c.dtype.kind == "M" else to_floats(c) for c in columns], rows
+    return [c if c.dtype.kind == "M" else Reading("", c).floats() for c in columns], rows
 
 
 def _draw_points(ax: Any, columns: list[Array], inliers: Array | None = None) -> None:
@@ -111,13 +114,7 @@ def _draw_lines(ax: Any, line: Line, arguments: tuple[ArrayLike, ...], by: Any) 
     )
     ends = line.at(middle + reach * [-1, 1])
     if arguments:
-        columns = Columns()
-        columns.add_points(*arguments)
-        data = columns.finish()
-        if len(data.coordinates) != dims:
-            raise ValueError(
-                f"data must have {dims} coordinates, as the line has; got {len(data.coordinates)}"
-            )
+        data = gather(line._read(*arguments), fits=line._about.layout)
         matched = by is not None or data.shape[:-1] == line.shape
         inliers = _inliers(line, data, by, matched)
         sample, rows = _sample(data)
@@ -127,10 +124,24 @@ def _draw_lines(ax: Any, line: Line, arguments: tuple[ArrayLike, ...], by: Any) 
         if matched:
             ends = answer_rows(line, Query.endpoints, data, by)
     _draw_segments(ax, [ends[..., j] for j in range(dims)])
-    if dims == 2:
-        ax.set(xlabel="x", ylabel="y", aspect="equal", adjustable="datalim")
-    else:
+
+
+def _style(ax: Any, result: Line | Regression) -> None:
+    if ax.name == "3d":
         _make_cube(ax)
+        return
+    x, y = result._about.x, result._about.y
+    x_unit = x.per_name if x.kind == "m" else "UTC" if x.zoned else x.unit
+    ax.set_xlabel(ax.get_xlabel() or (f"x ({x_unit})" if x_unit else "x"))
+    ax.set_ylabel(ax.get_ylabel() or (f"y ({y.unit})" if y.unit else "y"))
+    if isinstance(result, Line):
+        shared = ax.get_shared_x_axes(), ax.get_shared_y_axes()
+        both = all(len(group.get_siblings(ax)) > 1 for group in shared)
+        ax.set(aspect="equal", adjustable="box" if both else "datalim")
+    elif x.kind == "M":
+        from matplotlib.dates import ConciseDateFormatter
+
+        ax.xaxis.set_major_formatter(ConciseDateFormatter(ax.xaxis.get_major_locator()))
 
 
 def _make_cube(ax: Any) -> None:
@@ -171,25 +182,31 @@ def _inliers(line: Line, data: Data, by: Any, matched: bool) -> Array | None:
 def _draw_regressions(ax: Any, fit: Regression, arguments: tuple[ArrayLike, ...], by: Any) -> None:
     if len(arguments) not in (0, 2, 4):
         raise TypeError(f"data must be x and y, or x, y, sx and sy; got {len(arguments)} arguments")
-    clock = fit._clock
+    x_axis = fit._about.x
     # x is handled in the fit's own units, and turned back into times to be drawn.
     ends = fit.centroid[..., :1] + math.sqrt(3) * np.asarray(fit._spread_x)[..., None] * [-1, 1]
     if arguments:
-        columns = xy_columns(*arguments[:2])
-        clock.check("x", columns.arrays[0], arguments[0])
-        for name, errors in zip(("sx", "sy"), arguments[2:], strict=False):
-            columns.add(name, errors, scalar=True, times=name == "sx")
-        data = columns.finish()
-        _draw_measurements(ax, data, clock)
+        readings = [fit._read_x(arguments[0]), fit._read_y(arguments[1])]
+        errors = [
+            read_column(name, given, times=name == "sx")
+            for name, given in zip(("sx", "sy"), arguments[2:], strict=False)
+        ]
+        for error, own in zip(errors, readings, strict=False):
+            Axis(unit=own.axis.unit).check(error.name, Axis(unit=error.axis.unit), own.name)
+        data = gather(Points(readings), others=errors, fits=fit._about.layout)
+        ticks = [reading.axis.tick for reading in (readings[0], *errors[:1])]
+        _draw_measurements(
+            ax, data._replace(coordinates=(*data.coordinates, *data.others.values())), x_axis, ticks
+        )
         if by is not None or data.shape[:-1] == fit.shape:
-            x = np.broadcast_to(to_floats(data.coordinates[0]), data.shape)
+            x = np.broadcast_to(Reading("x", data.coordinates[0]).floats(), data.shape)
             for mask in data.masks:
                 x = np.where(mask, np.nan, x)
-            ends = _ranges(x * (tick_of(data.coordinates[0].dtype) / clock.per), fit, data, by)
+            ends = _ranges(x * (ticks[0] / x_axis.per), fit, data, by)
 
     places = ends if fit.shape else np.linspace(ends[0], ends[1], 200)
-    x = clock.to_times(places)
-    shown = x if clock.kind == "M" else places
+    x = x_axis.to_times(places)
+    shown = x if x_axis.kind == "M" else places
     if fit.shape:
         _draw_segments(ax, [shown, fit.predict(x)])
     else:
@@ -200,21 +217,17 @@ def _draw_regressions(ax: Any, fit: Regression, arguments: tuple[ArrayLike, ...]
             ax.fill_between(
                 shown, *fit.prediction_band(x), alpha=0.08, label="95% prediction", **style
             )
-    ax.set(xlabel=f"x ({clock.per_name})" if clock.kind == "m" else "x", ylabel="y")
-    if clock.kind == "M":
-        from matplotlib.dates import ConciseDateFormatter
-
-        ax.xaxis.set_major_formatter(ConciseDateFormatter(ax.xaxis.get_major_locator()))
 
 
-def _draw_measurements(ax: Any, data: Data, clock: Clock) -> None:
+def _draw_measurements(ax: Any, data: Data, x_axis: Axis, ticks: list[float]) -> None:
+    """`ticks` are those of x and of sx."""
     (x, y, *errors), _ = _sample(data, MOST_POINTS if len(data.coordinates) == 2 else MOST_LINES)
-    if clock.kind == "m":
-        x = x * (tick_of(data.coordinates[0].dtype) / clock.per)
-    if errors and clock.kind:
-        errors[0] = errors[0] * tick_of(data.coordinates[2].dtype)
+    if x_axis.kind == "m":
+        x = x * (ticks[0] / x_axis.per)
+    if errors and x_axis.kind:
+        errors[0] = errors[0] * ticks[1]
         errors[0] = (
-            errors[0].astype("timedelta64[ns]") if clock.kind == "M" else errors[0] / clock.per
+            errors[0].astype("timedelta64[ns]") if x_axis.kind == "M" else errors[0] / x_axis.per
         )
     if errors:
         ax.errorbar(x, y, errors[1], errors[0], fmt="none", ecolor=_POINT_COLOR, elinewidth=0.8)

@@ -7,13 +7,15 @@ from typing import Any, Literal
 import numpy as np
 
 from . import _core
-from ._input.columns import xy_columns
+from ._input.axes import PLAIN, Axis, time_axis
+from ._input.columns import gather, read_column, read_xy, with_per
+from ._input.description import Description
 from ._input.model import regression_model, york_model
+from ._input.reading import Reading
 from ._input.request import make_request
-from ._input.times import clock_for
 from ._interop.dask import LazyFit
-from ._interop.dask_blocks import Chunks, is_lazy
-from ._interop.frames import plain_view
+from ._interop.dask_blocks import is_lazy
+from ._interop.small_frames import plain_views
 from ._results.regression import Regression, YorkRegression
 from ._shortcut import tries_first
 from ._solve import solve_regressions
@@ -25,8 +27,10 @@ def _small_regressor(
     method: str, variance_ratio: float | None, errors: str, per: Any, times: Any
 ) -> Callable[..., Regression | None]:
     """The core's fast route for these options. `times` is the dtype of x, if it holds times."""
-    model = regression_model(method, variance_ratio, errors, clock_for(np.dtype(times), per))
-    return _core.small_regressor(Regression, model)
+    about = Description((PLAIN if times is None else time_axis(times)).with_per(per))
+    return _core.small_regressor(
+        Regression, regression_model(method, variance_ratio, errors, about), about
+    )
 
 
 _regress_by_default = _small_regressor("y_on_x", None, "analytic", None, None)
@@ -79,23 +83,22 @@ def regress(
     >>> fitline.regress([0, 1, 2], [1, 3, 5]).slope
     2.0
     """
-    if by is None and isinstance(values := plain_view(x), np.ndarray):
-        times = values.dtype if values.dtype.kind in "mM" else None
+    if by is None and type((views := plain_views(x, y, weights))[0]) is np.ndarray:
+        times = views[0].dtype if views[0].dtype.kind in "mM" else None
         try:
             small = _small_regressor(method, variance_ratio, errors, per, times)
-            result = small(values, plain_view(y), plain_view(weights), through, nan_policy, workers)
+            result = small(*views, through, nan_policy, workers)
             if result is not None:
                 return result
         except (TypeError, ValueError, KeyError):
             pass  # the general route says what is wrong with the options, or copes
 
-    if is_lazy(x, y, weights):
-        lazy = LazyFit(through, by, nan_policy, workers)
-        return lazy.regress(Chunks(x, y, None, weights), method, variance_ratio, errors, per)
-    data = xy_columns(x, y).finish(weights, nan_policy)
-    clock = clock_for(data.coordinates[0].dtype, per, x)
-    model = regression_model(method, variance_ratio, errors, clock)
-    return solve_regressions(make_request(data, by, workers, through=through, clock=clock), model)
+    data = gather(read_xy(x, y, lazy=True), weights, nan_policy, lazy=True)
+    if is_lazy(data):
+        return LazyFit(data, through, by, workers).regress(method, variance_ratio, errors, per)
+    data = with_per(data, per)
+    model = regression_model(method, variance_ratio, errors, data.description)
+    return solve_regressions(make_request(data, by, workers, through=through), model)
 
 
 def york(
@@ -132,15 +135,25 @@ def york(
     per, through, by, nan_policy, workers
         As in `regress`.
     """
-    columns = xy_columns(x, y)
-    clock = clock_for(columns.arrays[0].dtype, per, x)
-    model = york_model(errors, clock)
-    others = {
-        "sx": clock.errors_in_ticks(columns.beside("sx", sx, times=bool(clock.kind))),
-        "sy": columns.beside("sy", sy),
-        "rho": columns.beside("rho", rho),
-    }
-    data = columns.finish(None, nan_policy)._replace(others=others)
-    request = make_request(data, by, workers, through=through, clock=clock)
+    points = read_xy(x, y)
+    x_axis, y_axis = (reading.axis for reading in points.coordinates)
+    others = [_in_ticks(read_column("sx", sx, times=bool(x_axis.kind)), x_axis)]
+    others += [read_column("sy", sy), read_column("rho", rho)]
+    for reading, axis, own in zip(
+        others, (x_axis.unit, y_axis.unit, ""), ("x", "y", "a correlation"), strict=True
+    ):
+        if reading.axis is not PLAIN:
+            Axis(unit=axis).check(reading.name, reading.axis, own)
+    data = with_per(gather(points, None, nan_policy, others=others), per)
+    model = york_model(errors, data.description)
+    request = make_request(data, by, workers, through=through)
     fits = _core.york(YorkRegression, request, model)
-    return fits._with_clock(clock)._with_keys(request.keys)._reported()
+    return fits._described(request.data.description, request.keys)._reported()
+
+
+def _in_ticks(sx: Reading, x: Axis) -> Reading:
+    if sx.axis.kind == "m":
+        return sx._replace(values=np.asarray(sx.floats() * (sx.axis.tick / x.tick)), axis=PLAIN)
+    if x.kind and (sx.axis.kind or sx.floats().any()):
+        raise TypeError("with times as x, sx must be a timedelta, or 0; a number has no unit")
+    return sx

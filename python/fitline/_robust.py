@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from . import _core
-from ._input.columns import Data, points_data
+from ._input.columns import Data, places_data, read_points
 from ._input.options import by_name, choice, integer, positive, probability
 from ._input.request import Request, make_request
 from ._input.selections import Neighbors, Rolling
@@ -55,8 +55,8 @@ def fit_robust(
     array([1., 1., 1., 0., 1.])
     """
     chosen = choice("loss", loss, _LOSSES)
-    given_scale = 0.0 if scale is None else positive("scale", scale)
-    data = points_data(points, y, z, weights, nan_policy)
+    data = places_data(read_points(points, y, z), weights, nan_policy)
+    given_scale = 0.0 if scale is None else positive("scale", scale, data.description.x)
     request = _request("fit_robust", data, by, workers, through, toward)
     final_weights = np.zeros(data.shape)
     line = _core.fit_robust(RobustLine, request, final_weights, loss=chosen, scale=given_scale)
@@ -104,13 +104,13 @@ def ransac(
     FitError
         If, in a single fit, no line has more points near it than the sample that made it.
     """
+    data = places_data(read_points(points, y, z), weights, nan_policy)
     search: dict[str, Any] = {
-        "threshold": positive("threshold", threshold),
+        "threshold": positive("threshold", threshold, data.description.x),
         "confidence": probability("confidence", confidence),
         "max_trials": integer("max_trials", max_trials, 1),
         "seed": _seed_of(rng) if isinstance(rng, int) else _draw_seed(rng),
     }
-    data = points_data(points, y, z, weights, nan_policy)
     request = _request("ransac", data, by, workers, through, toward)
     inliers = np.zeros(data.shape, bool)
     line = _with_rows(_core.ransac(RansacLine, request, inliers, **search), request, inliers)
@@ -150,4 +150,5 @@ def _request(
 
 
 def _with_rows(line: _Line, request: Request, rows: Array) -> _Line:
-    return line._hold(rows, request.plan.offsets, request.plan.indices)._with_keys(request.keys)
+    line._hold(rows, request.plan.offsets, request.plan.indices)
+    return line._described(request.data.description, request.keys)

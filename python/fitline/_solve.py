@@ -8,9 +8,9 @@ from ._results.regression import Regression
 
 
 def solve_lines(request: Request) -> Line:
-    return _core.fit(Line, request)._with_keys(request.keys)._reported()
+    return _core.fit(Line, request)._described(request.data.description, request.keys)._reported()
 
 
 def solve_regressions(request: Request, model: Model) -> Regression:
     fits = _core.regress(Regression, request, model)
-    return fits._with_clock(model.clock)._with_keys(request.keys)._reported()
+    return fits._described(request.data.description, request.keys)._reported()

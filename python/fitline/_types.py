@@ -19,3 +19,8 @@ StatusCode: TypeAlias = Any
 NanPolicy: TypeAlias = Literal["raise", "omit", "propagate"]
 Method: TypeAlias = Literal["y_on_x", "x_on_y", "orthogonal", "deming", "reduced_major_axis"]
 Loss: TypeAlias = Literal["tukey", "huber", "cauchy", "l1", "l12", "fair", "welsch"]
+
+# Nullable 64-bit integers keep all their digits as int64, with the lowest value for "missing".
+# This dtype tells the core so.
+NULLABLE_INTEGERS = np.dtype([("integer_or_missing", np.int64)])
+MISSING = -(2**63)

@@ -19,6 +19,10 @@ class Fitting {
     return {.kind = kind, .through = through_.has_value(), .dims = source_.dims, .model = model};
   }
 
+  [[nodiscard]] bool is_single() const {
+    return plan_.kind == Plan::Kind::stack && source_.stack.empty();
+  }
+
   // Whether the rows of each fit are known, and without a search.
   [[nodiscard]] bool has_rows() const { return saved_ == nullptr && !plan_.searches(); }
   void require_rows(const char* what) const;

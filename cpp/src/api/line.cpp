@@ -33,7 +33,12 @@ Records fit_with_rows(Kind kind, const Points& points, const Selection& by,
 
 Records fit_lines(Fitting& fitting, const LineOptions& options) {
   const Orientation orientation(options, fitting);
-  return fitting.solve(fitting.form(Kind::line), options.execution, 1, [&](const Call& call) {
+  // Many fits spend much of their time in writing, and a double's point is as fine as its data.
+  Form form = fitting.form(Kind::line);
+  const Source& source = fitting.source();
+  form.brief = !form.through && !fitting.is_single() &&
+               std::none_of(source.values.begin(), source.values.begin() + source.dims, is_wide);
+  return fitting.solve(form, options.execution, 1, [&](const Call& call) {
     kernels().fit_lines(call);
     orientation.apply(call);
   });
@@ -104,7 +109,9 @@ Many<Line> lines_along(const PerFit& points, const PerFit& directions) {
         std::sqrt(vector[0] * vector[0] + vector[1] * vector[1] + vector[2] * vector[2]);
     for (int j = 0; j < dims; ++j) {
       record[columns.direction + j] = vector[j] / length;
-      record[columns.centroid + j] = places.read(j, 0, i).high;
+      const Split place = places.read(j, 0, i);
+      record[columns.centroid + j] = place.high;
+      record[columns.point_low + j] = place.low;
     }
   }
   return Many<Line>(std::move(lines));

@@ -47,6 +47,7 @@ Moments& Moments::operator+=(const Moments& other) {
     throw std::invalid_argument("these Moments are of " + std::to_string(dims_) + "D points; got " +
                                 std::to_string(other.dims_) + "D points");
   }
+  const KeepSubnormals subnormals;
   Parts all;
   std::ranges::merge(parts_, other.parts_, std::back_inserter(all), std::greater(), usable_rows,
                      usable_rows);
@@ -110,6 +111,7 @@ Moments Moments::restore(int dims, Parts parts) {
 
 Part Moments::total() const {
   require(!parts_.empty(), "too few points: these Moments are empty");
+  const KeepSubnormals subnormals;
   Part sum = parts_.back();
   for (auto part = parts_.rbegin() + 1; part != parts_.rend(); ++part)
     kernels().merge_saved(dims_, part->data(), sum.data(), sum.data());

@@ -2,6 +2,7 @@
 
 #include "api/fitting.hpp"
 #include "input/checks.hpp"
+#include "solvers/layouts.hpp"
 
 namespace fitline {
 
@@ -27,7 +28,12 @@ Records fit_regressions(Fitting& fitting, const RegressionOptions& options) {
   // A fit for every row spends much of its time in writing, so it writes the least.
   form.brief = fitting.plan().kind == Plan::Kind::windows && model.method == Method::y_on_x &&
                !jackknife && !form.through && !source.weights && !is_wide(source.values[1]);
-  return fitting.solve(form, options.execution, jackknife ? 10 : 1, kernels().fit_regressions);
+  try {
+    return fitting.solve(form, options.execution, jackknife ? 10 : 1, kernels().fit_regressions);
+  } catch (const TooBrief&) {
+    form.brief = false;
+    return fitting.solve(form, options.execution, 1, kernels().fit_regressions);
+  }
 }
 
 Regression regress(const Points& xy, const RegressionOptions& options) {

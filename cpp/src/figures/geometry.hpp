@@ -26,6 +26,7 @@ FITLINE_INLINE V length_of_cross(const std::array<V, N>& a, const std::array<V, 
 template <class V, int D>
 struct Axis {
   Vec<V, D> point;
+  Vec<V, D> point_low;
   Vec<V, D> direction;
 
   // From records of V, or from one record for all lanes.
@@ -33,17 +34,22 @@ struct Axis {
   FITLINE_INLINE explicit Axis(const Record<Stored>& record) {
     UNROLLED_FOR (int j = 0; j < D; ++j) {
       point[j] = record[point_column(record.form()) + j];
+      point_low[j] = record.form().brief ? V(0) : V(record[LineColumns(D).point_low + j]);
       direction[j] = record[LineColumns(D).direction + j];
     }
   }
 
   // Of the place high + low.
   [[nodiscard]] FITLINE_INLINE Vec<V, D> offset(Vec<V, D> high, const Vec<V, D>& low) const {
-    UNROLLED_FOR (int j = 0; j < D; ++j) high[j] = (high[j] - point[j]) + low[j];
+    UNROLLED_FOR (int j = 0; j < D; ++j) high[j] = (high[j] - point[j]) + (low[j] - point_low[j]);
     return high;
   }
 
-  [[nodiscard]] FITLINE_INLINE Vec<V, D> at(V t) const { return step(point, t, direction); }
+  [[nodiscard]] FITLINE_INLINE Vec<V, D> at(V t) const {
+    Vec<V, D> place = step(point_low, t, direction);
+    UNROLLED_FOR (int j = 0; j < D; ++j) place[j] += point[j];
+    return place;
+  }
 
   [[nodiscard]] FITLINE_INLINE auto moment() const { return cross(point, direction); }
 
@@ -56,7 +62,7 @@ struct Axis {
 
   // For parallel lines, `point` and its projection on the other.
   [[nodiscard]] FITLINE_INLINE std::array<Vec<V, D>, 2> closest_points(const Axis& other) const {
-    const Vec<V, D> gap = offset(other.point, filled<D>(V(0)));
+    const Vec<V, D> gap = offset(other.point, other.point_low);
     const auto normal = cross(direction, other.direction);
     const V sine2 = dot(normal, normal);
     const auto parallel = sine2 <= V(16 * kEpsilon * kEpsilon);

@@ -54,8 +54,12 @@ inline Split split(Half half) {
   const std::uint32_t magnitude = half.bits & 0x7FFFU;
   const std::uint32_t sign = (half.bits & 0x8000U) << 16U;
   const std::uint32_t special = magnitude >= 0x7C00U ? 0x7F800000U : 0U;
-  // Shifted into a float's fields, the value lacks only the difference of the exponent biases.
-  return {std::bit_cast<float>(sign | special | (magnitude << 13U)) * 0x1p112, 0};
+  // Shifted into a float's fields, the value lacks only the difference of the exponent biases. A
+  // subnormal one is read as if its exponent were 1, less that leading bit: no step is subnormal.
+  const std::uint32_t small = magnitude < 0x0400U ? 0x0400U : 0U;
+  const float size = std::bit_cast<float>(special | ((magnitude | small) << 13U)) * 0x1p112F -
+                     (small != 0 ? 0x1p-14F : 0.0F);
+  return {std::bit_cast<float>(sign | std::bit_cast<std::uint32_t>(size)), 0};
 }
 
 template <class T, bool Swapped = false>

@@ -8,6 +8,7 @@
 
 #include "fitline/execution.hpp"
 #include "platform/numbers.hpp"
+#include "platform/subnormals.hpp"
 
 namespace fitline {
 
@@ -43,6 +44,7 @@ class Team {
   void share(Index tasks, double work, const std::function<void(Index)>& task);
   void share_among(int threads, Index tasks, const std::function<void(Index)>& task);
 
+  KeepSubnormals subnormals_;
   int workers_ = 1;  // 0 for all, until their number is needed
   Observer* observer_ = nullptr;
   std::thread::id caller_;

@@ -12,6 +12,7 @@ void name_line_columns(const Form& form, std::vector<std::string>& names) {
   vector(columns.spread, "spread");
   vector(columns.centroid, "centroid");
   if (form.dims == 3) vector(columns.normal, "normal");
+  if (!form.brief) vector(columns.point_low, "point_low");
   if (form.through) vector(columns.point, "point");
   if (form.kind != Kind::robust_line) return;
   const RobustColumns robust(line_end(form));

@@ -21,14 +21,16 @@ struct LineColumns {
       : spread(1 + dims),
         centroid(1 + 2 * dims),
         normal(1 + 3 * dims),
-        point(normal + (dims == 3 ? 3 : 0)),
+        point_low(normal + (dims == 3 ? 3 : 0)),
+        point(point_low + dims),
         end(point + dims) {}
 
   int direction = 1;
   int spread;
   int centroid;
-  int normal;  // in 3D only
-  int point;   // with `through` only
+  int normal;     // in 3D only
+  int point_low;  // what rounding took from the line's point; not in a brief record
+  int point;      // with `through` only
   int end;
 };
 
@@ -43,7 +45,8 @@ struct RobustColumns {
 };
 
 constexpr int line_end(const Form& form) {
-  return form.through ? LineColumns(form.dims).end : LineColumns(form.dims).point;
+  const LineColumns columns(form.dims);
+  return form.through ? columns.end : (form.brief ? columns.point_low : columns.point);
 }
 
 constexpr int point_column(const Form& form) {
@@ -74,6 +77,9 @@ struct RegressionColumns {
     kFull,
   };
 };
+
+// Thrown where the slope may be out of range, so that the later columns would not follow from it.
+using TooBrief = std::range_error;
 
 constexpr bool stores_errors(const Form& form) { return form.model.errors != Errors::analytic; }
 

@@ -91,6 +91,7 @@ struct LineFormula {
       record[kColumns.spread + j] = select(problem.points > V(j + 1), shape.spread[j], V(0));
       record[kColumns.centroid + j] = problem.centroid[j];
       record[kColumns.point + j] = problem.moments.centroid(j);
+      record[kColumns.point_low + j] = problem.moments.centre_low[j] * problem.moments.unit[j];
     }
     const V tied = shape.spread[0] * V(1 - kAmbiguousGap / 2);
     V status = select(shape.spread[1] >= tied, code<V>(Status::disc), code<V>(Status::ok));

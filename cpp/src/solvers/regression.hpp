@@ -76,7 +76,11 @@ struct RegressionFormula : RegressionColumns {
 
     const Lean<V> tilt = lean(assumed, record[kSpreadX], r[1], record[kUnexplained]);
     const auto same_units = m.unit[0] == m.unit[1];
-    const V ols = all(same_units) ? m.shear[0] : select(same_units, m.shear[0], r[1] / r[0]);
+    V ols = m.shear[0];
+    if (!all(same_units)) [[unlikely]] {
+      if (brief) throw TooBrief("x and y are of very different scales");
+      ols = select(same_units, ols, r[1] / r[0]);
+    }
     record[kSlope] = ols * V(assumed.ticks);
     if (assumed.method != Method::y_on_x) record[kSlope] += tilt.excess / record[kSpreadX];
 

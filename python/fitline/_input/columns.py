@@ -1,17 +1,20 @@
-"""The columns of a call, checked and ready for the core."""
+"""The columns of a call, checked against each other and ready for the core."""
 
+import math
 from collections.abc import Mapping, Sequence
 from types import MappingProxyType
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._core import NanPolicy
-from .._interop.frames import frame_columns, is_frame
+from .._interop.frames import frame_columns, is_frame, row_index
 from .._types import Array, ArrayLike
-from .arrays import as_array
+from .axes import PLAIN
+from .description import NOTHING, Description
+from .dimensions import Layout, align, check_indexes
 from .options import by_name, choice
-from .times import in_fixed_units
+from .reading import Reading, one_axis, read
 
 _POLICIES: dict[str, NanPolicy] = by_name(*NanPolicy)
 
@@ -24,145 +27,155 @@ class Data(NamedTuple):
     """Arrays that broadcast to `shape`, which is (*stack, rows)."""
 
     coordinates: tuple[Array, ...]
-    names: tuple[str, ...]
+    names: tuple[str, ...]  # for messages
     shape: tuple[int, ...]
     weights: Array | None = None
     masks: tuple[Array, ...] = ()
     nan_policy: NanPolicy = NanPolicy.propagate
     others: Mapping[str, Array] = MappingProxyType({})  # columns that one solver reads
+    description: Description = NOTHING
+    row_index: Any = None
 
 
-class Columns:
-    """Collects the arrays of a call."""
+class Points(NamedTuple):
+    coordinates: list[Reading]
+    names: Sequence[Any] = ()  # that the data gives them
 
-    __slots__ = ("arrays", "masks", "names", "shape")
 
-    def __init__(self) -> None:
-        self.arrays: list[Array] = []
-        self.masks: list[Array] = []
-        self.names: list[str] = []
-        self.shape: tuple[int, ...] = ()
-
-    def add(
-        self, name: str, value: ArrayLike, *, times: bool = False, scalar: bool = False
-    ) -> None:
-        """Add a column of shape (..., n), or a number for every row if `scalar` allows."""
-        if type(value) is not np.ndarray and is_frame(value):
-            raise TypeError(
-                f"{name} is a DataFrame; pass one of its columns, or {name}.to_numpy().T for a fit "
-                "to each column"
-            )
-        array, mask = as_array(name, value, times=times)
-        if array.shape != self.shape and not (scalar and array.ndim == 0):
-            self._broadcast(name, array.shape)
-        self.arrays.append(in_fixed_units(name, array) if times else array)
-        self.names.append(name)
-        if mask is not None:
-            self.masks.append(mask)
-        if not self.shape:
-            raise ValueError(f"{name} must have shape (n,) or (..., n); got a single number")
-
-    def add_points(
-        self,
-        points: ArrayLike,
-        y: ArrayLike = None,
-        z: ArrayLike = None,
-        *,
-        name: str = "points",
-        times: bool = False,
-    ) -> None:
-        """Add points of shape (..., n, d), a DataFrame, or separate columns."""
-        if y is not None:
-            self._add_columns(("x", "y", "z"), (points, y) if z is None else (points, y, z), times)
-            return
-        if z is not None:
-            raise TypeError("z was given without y")
-        if type(points) is not np.ndarray and is_frame(points):
-            columns = frame_columns(points)
-            if len(columns) not in (2, 3):
-                raise ValueError(
-                    f"{name} must have 2 or 3 columns; got a frame of {len(columns)}: select the "
-                    "coordinates, as in frame[['x', 'y', 'z']]"
-                )
-            names = [f"column {label!r} of {name}" for label, _ in columns]
-            self._add_columns(names, [column for _, column in columns], times)
-            return
-        array, mask = as_array(name, points)
-        check_points_shape(name, array.shape)
-        axes = range(array.shape[-1])
-        self.shape = array.shape[:-1]
-        self.arrays = [array[..., j] for j in axes]
-        self.names = [name] * len(axes)
-        if mask is not None:
-            self.masks = [mask[..., j] for j in axes]
-
-    def beside(self, name: str, value: ArrayLike, *, times: bool = False) -> Array:
-        """A column that is not a coordinate, or a number for every row."""
-        self.add(name, value, times=times, scalar=True)
-        self.names.pop()
-        return self.arrays.pop()
-
-    def finish(self, weights: ArrayLike = None, nan_policy: str = "propagate") -> Data:
-        policy = policy_of(nan_policy)
-        if weights is not None:
-            weights = self.beside("weights", weights)
-        return Data(
-            tuple(self.arrays), tuple(self.names), self.shape, weights, tuple(self.masks), policy
+def read_column(name: str, value: ArrayLike, *, times: bool = False, lazy: bool = False) -> Reading:
+    if type(value) is not np.ndarray and is_frame(type(value)):
+        raise TypeError(
+            f"{name} is a DataFrame; pass one of its columns, or {name}.to_numpy().T for a fit to "
+            "each column"
         )
+    return read(name, value, times=times, lazy=lazy)
 
-    def _add_columns(self, names: Sequence[str], columns: Sequence[ArrayLike], times: bool) -> None:
-        for j, column in enumerate(columns):
-            self.add(names[j], column, times=times and j == 0 and len(columns) == 2)
 
-    def _broadcast(self, name: str, shape: tuple[int, ...]) -> None:
-        if not self.shape:
-            self.shape = shape
-            return
-        mismatch = (
-            f"{name} has shape {shape}, but the rows of {self.names[0]} have shape {self.shape}"
-        )
-        if shape[-1:] != self.shape[-1:]:
-            cure = (
-                "; flatten a column with .ravel()" if (1,) in (shape[-1:], self.shape[-1:]) else ""
+def read_xy(x: ArrayLike, y: ArrayLike, *, lazy: bool = False) -> Points:
+    return Points([read_column("x", x, times=True, lazy=lazy), read_column("y", y, lazy=lazy)])
+
+
+def read_points(
+    points: ArrayLike, y: ArrayLike = None, z: ArrayLike = None, *, name: str = "points",
+    times: bool = False, lazy: bool = False, lone: bool = False,
+) -> Points:  # fmt: skip
+    """From (..., n, d), a frame, or separate columns. If `lone`, also from one point, as (d,)."""
+    if y is not None:
+        x = read_column("x", points, times=times and z is None, lazy=lazy)
+        rest = {"y": y} if z is None else {"y": y, "z": z}
+        return Points([x, *(read_column(k, column, lazy=lazy) for k, column in rest.items())])
+    if z is not None:
+        raise TypeError("z was given without y")
+    if type(points) is not np.ndarray and is_frame(type(points)):
+        columns = frame_columns(name, points)
+        if len(columns) not in (2, 3):
+            raise ValueError(
+                f"{name} must have 2 or 3 columns; got a frame of {len(columns)}: select the "
+                "coordinates, as in frame[['x', 'y', 'z']]"
             )
-            raise ValueError(f"{mismatch}: their lengths (the last axis) must be the same{cure}")
-        try:
-            self.shape = np.broadcast_shapes(self.shape, shape)
-        except ValueError:
-            raise ValueError(f"{mismatch}: the leading axes must broadcast") from None
+        timed, indexes = times and len(columns) == 2, (row_index(points),)
+        readings = [
+            read(f"column {label!r} of {name}", column, times=timed and j == 0)._replace(
+                indexes=indexes
+            )
+            for j, (label, column) in enumerate(columns)
+        ]
+        return Points(readings, [label for label, _ in columns])
+    whole = read(name, points, lazy=lazy)
+    shape = whole.values.shape
+    if len(shape) < (1 if lone else 2) or shape[-1] not in (2, 3):
+        cure = ""
+        if len(shape) == 2 and shape[0] in (2, 3):
+            cure = f": if each row is a coordinate, pass {name}.T"
+        elif len(shape) == 1 and not lone:
+            cure = ": pass the other coordinates as further columns, as in fit(x, y)"
+        raise ValueError(f"{name} must have shape (n, 2), (n, 3) or (..., n, d); got {shape}{cure}")
+    names = whole.indexes[-1] if whole.indexes else None
+    return Points([whole.part(j) for j in range(shape[-1])], () if names is None else names)
 
 
-def check_points_shape(name: str, shape: tuple[int, ...]) -> None:
-    if len(shape) >= 2 and shape[-1] in (2, 3):
-        return
-    cure = ""
-    if len(shape) == 2 and shape[0] in (2, 3):
-        cure = f": if each row is a coordinate, pass {name}.T"
-    elif len(shape) == 1 and name == "points":
-        cure = ": pass the other coordinates as further columns, as in fit(x, y)"
-    raise ValueError(f"{name} must have shape (n, 2), (n, 3) or (..., n, d); got {shape}{cure}")
-
-
-def refuse_contour(shape: tuple[int, ...]) -> None:
-    if len(shape) == 3 and shape[1] == 1:
+def refuse_contour(points: Points) -> None:
+    shape = (*points.coordinates[0].values.shape, len(points.coordinates))
+    if len(shape) == 3 and shape[1] == 1 and points.coordinates[0].name == "points":
         raise ValueError(
             f"points has shape {shape}, a stack of single points; for an OpenCV contour, pass "
             f"points.reshape(-1, {shape[2]})"
         )
 
 
-def points_data(
-    points: ArrayLike, y: ArrayLike, z: ArrayLike, weights: ArrayLike, nan_policy: str
-) -> Data:
-    columns = Columns()
-    columns.add_points(points, y, z)
-    if y is None:
-        refuse_contour((*columns.shape, len(columns.arrays)))
-    return columns.finish(weights, nan_policy)
+def gather(
+    points: Points, weights: ArrayLike = None, nan_policy: str = "propagate", *,
+    others: Sequence[Reading] = (), fits: Layout | None = None, lazy: bool = False,
+) -> Data:  # fmt: skip
+    """Weights and `others` may be one number for all rows. A query is aligned to its `fits`."""
+    policy = policy_of(nan_policy)
+    readings, dims = list(points.coordinates), len(points.coordinates)
+    if weights is not None:
+        readings.append(read_column("weights", weights, lazy=lazy))
+    leaders = len(readings)
+    readings += others
+    names, arrays, masks, axes, named, indexes, _ = zip(*readings, strict=True)
+    description, index = NOTHING, None
+    if any(named) or any(indexes) or len(points.names) or axes.count(PLAIN) != len(axes):
+        layout = None
+        if any(named):
+            readings, layout = align(readings, leaders, fits)
+            names, arrays, masks, _, _, indexes, _ = zip(*readings, strict=True)
+        check_indexes(readings)
+        index = next((own[-1] for own in indexes if own and own[-1] is not None), None)
+        x, y = [one_axis(readings[:3])] * 2 if dims == 3 else (axes[0], axes[dims - 1])
+        description = Description(
+            x, y, PLAIN if weights is None else axes[dims], PLAIN, points.names, layout
+        )
+    return Data(
+        arrays[:dims],
+        names[:dims],
+        _common_shape(names, arrays, dims),
+        None if weights is None else arrays[dims],
+        tuple([mask for mask in masks if mask is not None]),
+        policy,
+        dict(zip(names[leaders:], arrays[leaders:], strict=True)) if others else {},
+        description,
+        index,
+    )
 
 
-def xy_columns(x: ArrayLike, y: ArrayLike) -> Columns:
-    columns = Columns()
-    columns.add("x", x, times=True)
-    columns.add("y", y)
-    return columns
+def places_data(points: Points, weights: ArrayLike, nan_policy: str, *, lazy: bool = False) -> Data:
+    """For a line, whose coordinates share one axis."""
+    refuse_contour(points)
+    data = gather(points, weights, nan_policy, lazy=lazy)
+    if data.description is NOTHING:
+        return data
+    axis = one_axis(points.coordinates)
+    return data._replace(description=data.description._replace(x=axis, y=axis))
+
+
+def with_per(data: Data, per: Any) -> Data:
+    """For a regression whose slope is per that length of time."""
+    about = data.description
+    return (
+        data if per is None else data._replace(description=about._replace(x=about.x.with_per(per)))
+    )
+
+
+def _common_shape(names: Sequence[str], arrays: Sequence[Array], dims: int) -> tuple[int, ...]:
+    whole: tuple[int, ...] = arrays[0].shape
+    for j, array in enumerate(arrays):
+        shape = array.shape
+        if not shape and j < dims:
+            raise ValueError(f"{names[j]} must have shape (n,) or (..., n); got a single number")
+        if (
+            shape == whole or not shape or str(shape) == str(whole)
+        ):  # Dask may give NaN for a length
+            continue
+        mismatch = f"{names[j]} has shape {shape}, but the rows of {names[0]} have shape {whole}"
+        if any(map(math.isnan, shape + whole)):
+            raise ValueError(f"{mismatch}: call .compute_chunk_sizes() on the Dask arrays")
+        if shape[-1] != whole[-1]:
+            cure = "; flatten a column with .ravel()" if 1 in (shape[-1], whole[-1]) else ""
+            raise ValueError(f"{mismatch}: their lengths (the last axis) must be the same{cure}")
+        try:
+            whole = np.broadcast_shapes(whole, shape)
+        except ValueError:
+            raise ValueError(f"{mismatch}: the leading axes must broadcast") from None
+    return whole

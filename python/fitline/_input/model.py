@@ -3,8 +3,9 @@
 from typing import Any, NamedTuple
 
 from .._core import Errors, Method
+from .axes import Axis
+from .description import Description
 from .options import by_name, choice, positive
-from .times import Clock
 
 _METHODS = by_name(*Method)
 _ERRORS = by_name(Errors.analytic, Errors.jackknife)
@@ -12,13 +13,13 @@ _YORK_ERRORS = by_name(Errors.absolute, Errors.scaled)
 
 
 class Model(NamedTuple):
-    clock: Clock
+    x: Axis
     errors: Errors
     method: Method = Method.y_on_x
     variance_ratio: float = 1.0
 
 
-def regression_model(method: Any, variance_ratio: Any, errors: Any, clock: Clock) -> Model:
+def regression_model(method: Any, variance_ratio: Any, errors: Any, data: Description) -> Model:
     chosen, theory = choice("method", method, _METHODS), choice("errors", errors, _ERRORS)
     if method == "deming" and variance_ratio is None:
         raise ValueError(
@@ -28,8 +29,10 @@ def regression_model(method: Any, variance_ratio: Any, errors: Any, clock: Clock
     if method != "deming" and variance_ratio is not None:
         raise ValueError(f"variance_ratio applies only to method='deming'; got method={method!r}")
     ratio = 1.0 if variance_ratio is None else positive("variance_ratio", variance_ratio)
-    return Model(clock, theory, chosen, ratio)
+    if method == "orthogonal" and data.x.unit and data.y.unit:
+        data.x.check("with method='orthogonal', y", data.y, "x")
+    return Model(data.x, theory, chosen, ratio)
 
 
-def york_model(errors: Any, clock: Clock) -> Model:
-    return Model(clock, choice("errors", errors, _YORK_ERRORS))
+def york_model(errors: Any, data: Description) -> Model:
+    return Model(data.x, choice("errors", errors, _YORK_ERRORS))

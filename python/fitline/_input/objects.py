@@ -6,57 +6,88 @@ from typing import Any
 
 import numpy as np
 
-from .._interop.frames import MISSING, NULLABLE_INTEGERS
-from .._types import Array
+from .._types import MISSING, NULLABLE_INTEGERS, Array
+from .axes import convert_exactly
 
-_TIMES = (datetime.date, datetime.timedelta, np.datetime64, np.timedelta64)
+_DURATIONS = (datetime.timedelta, np.timedelta64)
+_DATES = (datetime.date, np.datetime64)
 
 
 def is_missing(item: Any) -> bool:
-    """None, NaN, NaT or pandas' NA."""
+    """None, NaN, NaT, pandas' NA, or a tuple with one of those."""
+    if isinstance(item, tuple):
+        return any(map(is_missing, item))
     if item is None or type(item).__name__ == "NAType":
         return True
-    return not isinstance(item, np.ndarray) and bool(item != item)
+    return getattr(item, "ndim", 0) == 0 and (item != item) in (True, np.True_)
 
 
-def from_objects(name: str, objects: Array) -> Array:
+def is_time(kind: type) -> bool:
+    return issubclass(kind, _DATES + _DURATIONS) or kind.__name__ == "Period"
+
+
+def from_objects(name: str, objects: Array) -> tuple[Array, bool | None]:
+    """The numbers or times, and whether dates have a time zone."""
     items = [None if is_missing(item) else item for item in objects.flat]
     kinds = set(map(type, items)) - {type(None)}
-    if not kinds and any(type(item).__name__ == "NaTType" for item in objects.flat):
-        return np.full(objects.shape, "NaT", "M8[s]")
-    if kinds and all(issubclass(kind, _TIMES) for kind in kinds):
-        spans = issubclass(kinds.pop(), datetime.timedelta | np.timedelta64)
-        return np.array([_time(item) for item in items], "m8" if spans else "M8").reshape(
-            objects.shape
-        )
+    if any(map(is_time, kinds or set(map(type, objects.flat)))):
+        times, zoned = _times(name, items, kinds)
+        return times.reshape(objects.shape), zoned
+    return _numbers(name, items, kinds).reshape(objects.shape), None
+
+
+def _numbers(name: str, items: list[Any], kinds: set[type]) -> Array:
     if kinds and all(issubclass(kind, numbers.Integral) for kind in kinds):
-        integers = np.array([MISSING if item is None else item for item in items]).reshape(
-            objects.shape
+        integers = np.array([MISSING if item is None else item for item in items])
+        if None not in items and integers.dtype.kind in "iu":
+            return integers
+        if integers.dtype == np.int64:
+            return integers.view(NULLABLE_INTEGERS)
+        raise ValueError(
+            f"{name} has integers that int64 cannot hold; subtract an offset, or pass floats"
         )
-        if integers.dtype.kind in "iu":
-            return integers.view(NULLABLE_INTEGERS) if None in items else integers
     for kind in kinds:
         if not issubclass(kind, numbers.Number | np.bool_) or issubclass(
             kind, complex | np.complexfloating
         ):
             what = "text" if issubclass(kind, str | bytes) else f"an object of type {kind.__name__}"
-            raise TypeError(f"{name} must hold real numbers; got {what}")
+            raise TypeError(
+                f"{name} must hold real numbers; got {what}: convert it to numbers first"
+            )
     try:
-        return np.array(items, np.float64).reshape(objects.shape)
+        return np.array(items, np.float64)
     except OverflowError as error:
         raise ValueError(f"{name} holds a number that is too large for float64") from error
 
 
-def rounds_integers(items: Any, array: Array) -> bool:
-    """Whether NumPy, in making `array` of a list, may have rounded huge integers to floats."""
-    if not isinstance(items, list | tuple) or array.dtype != np.float64 or array.ndim != 1:
-        return False
-    return int in map(type, items) and bool((np.abs(array) >= 2**53).any())
+def _times(name: str, items: list[Any], kinds: set[type]) -> tuple[Array, bool | None]:
+    spans = {issubclass(kind, _DURATIONS) for kind in kinds}
+    if len(spans) > 1 or not all(map(is_time, kinds)):
+        raise TypeError(f"{name} mixes dates, durations or numbers; give all as one kind")
+    code = "m8" if True in spans else "M8"
+    # A period stands for its start, and NumPy's dates do not say whether they have a zone.
+    zones = {
+        getattr(i, "tzinfo", None) is not None
+        for i in items
+        if not isinstance(i, np.generic | None)
+    }
+    if len(zones) > 1:
+        raise TypeError(f"{name} has dates with a time zone and without; give all one, or none")
+    by_dtype: dict[np.dtype[Any], dict[int, Any]] = {}
+    for position, item in enumerate(items):
+        if item is not None:
+            scalar = _scalar(item)
+            by_dtype.setdefault(scalar.dtype, {})[position] = scalar
+    times = np.full(len(items), "NaT", np.result_type(*by_dtype or [f"{code}[s]"]))
+    for scalars in by_dtype.values():  # NumPy would let the coarser ones overflow
+        times[list(scalars)] = convert_exactly(name, np.array(list(scalars.values())), times.dtype)
+    return times, zones.pop() if zones and code == "M8" else None
 
 
-def _time(item: Any) -> Any:
+def _scalar(item: Any) -> Any:
+    item = getattr(item, "start_time", item)
     if hasattr(item, "to_numpy"):  # pandas' scalars have nanoseconds
         return item.to_numpy()
     if getattr(item, "tzinfo", None) is not None:
-        return item.astimezone(datetime.UTC).replace(tzinfo=None)
-    return item
+        item = item.astimezone(datetime.UTC).replace(tzinfo=None)
+    return np.timedelta64(item) if isinstance(item, _DURATIONS) else np.datetime64(item)

@@ -2,9 +2,12 @@
 
 import enum
 import math
-import numbers
+import operator
 from collections.abc import Mapping
 from typing import Any, TypeVar
+
+from .axes import PLAIN, Axis
+from .reading import read
 
 _Choice = TypeVar("_Choice")
 _Member = TypeVar("_Member", bound=enum.Enum)
@@ -24,27 +27,38 @@ def by_name(*members: _Member) -> dict[str, _Member]:
 
 def integer(name: str, value: Any, least: int) -> int:
     """A whole number of at least `least`, capped where no array could be that long."""
-    if isinstance(value, bool) or not isinstance(value, int | numbers.Integral):
-        raise TypeError(f"{name} must be an integer; got {value!r}")
-    if value < least:
+    try:
+        whole = operator.index(None if isinstance(value, bool) else value)  # type: ignore[arg-type]
+    except TypeError:
+        raise TypeError(f"{name} must be an integer; got {value!r}") from None
+    if whole < least:
         raise ValueError(f"{name} must be at least {least}; got {value}")
-    return min(int(value), 2**62)
+    return min(whole, 2**62)
 
 
-def positive(name: str, value: Any) -> float:
-    if isinstance(value, bool) or not isinstance(value, float | numbers.Real):
+def number(name: str, value: Any, axis: Axis | None = None) -> float:
+    """One real number: a pure one, or a length along the points' `axis`."""
+    if type(value) in (float, int) and abs(value) < 2**1023:
+        return float(value)
+    reading = read(name, value)
+    if isinstance(value, bool | None) or reading.values.ndim:
         raise TypeError(f"{name} must be a number; got {value!r}")
-    if not 0 < float(value) < math.inf:
+    (axis or PLAIN).check(name, reading.axis, "what it stands for" if axis is None else "the data")
+    return float(reading.floats())
+
+
+def positive(name: str, value: Any, axis: Axis | None = None) -> float:
+    if not 0 < (given := number(name, value, axis)) < math.inf:
         raise ValueError(f"{name} must be positive and finite; got {value}")
-    return float(value)
+    return given
 
 
 def probability(name: str, value: Any) -> float:
     if type(value) is float and 0 < value < 1:
         return value
-    if positive(name, value) >= 1:
+    if (chance := positive(name, value)) >= 1:
         raise ValueError(f"{name} must lie between 0 and 1, as 0.95 does; got {value}")
-    return float(value)
+    return chance
 
 
 def worker_count(workers: Any) -> int:

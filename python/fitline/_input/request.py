@@ -4,12 +4,12 @@ from typing import Any, NamedTuple
 
 from .._core import Route
 from .._types import Array, ArrayLike
+from .axes import PLAIN
 from .columns import Data
 from .labels import group
 from .options import worker_count
 from .pins import Pins, pins_for
 from .selections import Plan, Selection
-from .times import Clock
 
 _WHOLE_SETS = Plan(Route.sets, fits=0)
 
@@ -30,7 +30,6 @@ def make_request(
     *,
     through: ArrayLike,
     toward: ArrayLike = None,
-    clock: Clock | None = None,
 ) -> Request:
     threads = worker_count(workers)
     if len(data.shape) > 1:
@@ -41,10 +40,13 @@ def make_request(
     elif isinstance(by, Selection):
         plan = by._plan(data)
     else:
-        keys, offsets, order = group(by, data.shape[-1], threads)
+        (keys, offsets, order), axis = group(by, data, threads)
+        if axis is not PLAIN:
+            data = data._replace(description=data.description._replace(keys=axis))
         plan = Plan(Route.segments, len(keys), offsets, order)
     shape = data.shape[:-1] if by is None else (plan.fits,)
-    return Request(data, plan, pins_for(data, shape, through, toward, clock), threads, shape, keys)
+    labels = data.row_index if plan.fit_for_each_row else keys
+    return Request(data, plan, pins_for(data, shape, labels, through, toward), threads, shape, keys)
 
 
 def _check_stack(data: Data, by: object) -> None:

@@ -6,9 +6,10 @@ import numpy as np
 
 from .._core import Route
 from .._types import Array, ArrayLike
-from .arrays import as_array
-from .columns import Columns, Data
+from .axes import PLAIN
+from .columns import Data, gather, read_points
 from .options import integer, positive
+from .reading import one_axis, read
 
 
 class Plan(NamedTuple):
@@ -23,6 +24,10 @@ class Plan(NamedTuple):
     k: int = 0
     radius: float = 0.0
     at: Data | None = None
+
+    @property
+    def fit_for_each_row(self) -> bool:
+        return self.route >= Route.rolling and self.at is None
 
 
 class Selection:
@@ -112,7 +117,7 @@ class Neighbors(Selection):
     indices: Array | None
     k: int | None
     offsets: Array | None
-    radius: float | None
+    radius: Any
 
     def __init__(
         self,
@@ -129,9 +134,13 @@ class Neighbors(Selection):
             raise ValueError("offsets divides indices, and has no meaning with k or radius")
         if indices is not None and at is not None:
             raise ValueError("at has no meaning with indices, which already name the neighbours")
+        if radius is not None:  # one with a unit is kept as it is, for the points to be checked by
+            axis = read("radius", radius).axis
+            length = positive("radius", radius, axis)
+            radius = radius if axis.unit else length
         self._set(
             k=None if k is None else integer("k", k, 1),
-            radius=None if radius is None else positive("radius", radius),
+            radius=radius,
             indices=None if indices is None else _integers("indices", indices),
             offsets=None if offsets is None else _checked_offsets(offsets),
             at=at,
@@ -162,18 +171,23 @@ class Neighbors(Selection):
         at = None if self.at is None else self._queries(data)
         fits = (at or data).shape[-1]
         if self.k is None:
-            return Plan(Route.within, fits, radius=self.radius or 0.0, at=at)
+            return Plan(
+                Route.within,
+                fits,
+                radius=positive("radius", self.radius, data.description.x),
+                at=at,
+            )
         return Plan(Route.nearest, fits, k=self.k, at=at)
 
     def _queries(self, data: Data) -> Data:
-        columns = Columns()
-        columns.add_points(np.atleast_2d(self.at) if np.ndim(self.at) == 1 else self.at, name="at")
-        if len(columns.shape) != 1 or len(columns.arrays) != len(data.coordinates):
-            raise ValueError(
-                f"at must have shape (m, {len(data.coordinates)}), like the points; "
-                f"got {(*columns.shape, len(columns.arrays))}"
-            )
-        return columns.finish()._replace(nan_policy=data.nan_policy)
+        points, dims = read_points(self.at, name="at", lone=True), len(data.coordinates)
+        shape = (*points.coordinates[0].values.shape, len(points.coordinates))
+        if len(shape) > 2 or shape[-1] != dims:
+            raise ValueError(f"at must have shape (m, {dims}), like the points; got {shape}")
+        data.description.check_names("at", points.names)
+        data.description.x.check("at", one_axis(points.coordinates), "the data")
+        rows = [reading.reshaped(np.atleast_1d) for reading in points.coordinates]
+        return gather(points._replace(coordinates=rows))._replace(nan_policy=data.nan_policy)
 
 
 def _integers(name: str, value: ArrayLike) -> Array:
@@ -186,7 +200,8 @@ def _integers(name: str, value: ArrayLike) -> Array:
         raise ValueError(
             f"{name} holds lists of unequal length; concatenate them, and pass offsets"
         )
-    array, mask = as_array(name, value)
+    _, array, mask, axis, *_ = read(name, value)
+    PLAIN.check(name, axis, "a row's number")
     if array.dtype.kind == "V":
         array = array.view(np.int64)  # a missing value is then out of range
     if array.size > 0 and array.dtype.kind not in "iu":

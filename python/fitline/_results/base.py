@@ -7,6 +7,9 @@ import numpy as np
 
 from .. import _core
 from .._core import Figure, Status
+from .._input.description import NOTHING, Description
+from .._input.dimensions import for_each_fit
+from .._input.reading import unwrap
 from .._types import Array, Count, Floats, StatusCode
 from .pickles import State, expect, reading, restore_records, state_of_records, upgraded
 from .status import report
@@ -46,7 +49,12 @@ class Result(_core.Stored):
             f"a {type(self).__name__} is the result of a fit, and cannot be built directly"
         )
 
-    def _with_keys(self, keys: Any) -> Self:
+    @property
+    def _about(self) -> Description:
+        return self._description or NOTHING
+
+    def _described(self, description: Description, keys: Any = None) -> Self:
+        self._description = description
         self._keys = frozen(keys) if isinstance(keys, np.ndarray) else keys
         return self
 
@@ -109,17 +117,26 @@ class Result(_core.Stored):
                 f"fits are indexed by position or mask, as in fits[fits.keys == {index!r}]"
             )
         index = index if isinstance(index, tuple) else (index,)
-        index = tuple(np.asarray(i) if hasattr(i, "to_numpy") else i for i in index)
+        about = self._about
+        index = tuple(self._positions(i) if hasattr(i, "to_numpy") else i for i in index)
         part = _core.with_records(self, self._records[(*index, slice(None))])
-        part._with_keys(None if self._keys is None else self._keys[index])
+        if about.layout is not None:
+            about = about._replace(layout=about.layout.at(index))
+        part._described(about, None if self._keys is None else self._keys[index])
         part._inherit(self, index)
         return part
+
+    def _positions(self, index: Any) -> Array:
+        reading = unwrap("the mask", index)
+        if reading.values.dtype == bool:
+            reading = for_each_fit(reading, self._about.layout, self._keys)
+        return reading.values
 
     def _inherit(self, whole: Self, index: tuple[Any, ...]) -> None:
         """Take over what `whole` holds beside its records, for the fits at `index`."""
 
     def __getstate__(self) -> State:
-        return state_of_records(self) | {"keys": self._keys}
+        return state_of_records(self) | {"keys": self._keys, "description": self._about.state()}
 
     def __setstate__(self, state: State) -> None:
         with reading(state):
@@ -127,13 +144,19 @@ class Result(_core.Stored):
 
     def _restore(self, state: State) -> None:
         expect(state["form"]["kind"] == self._KIND, "it holds another kind of fit")
+        about, form = Description.from_state(state["description"]), state["form"]
+        expect((about.x.tick, about.x.per) == (form["tick"], form["per"]), "its x has two scales")
         restore_records(self, state)
         keys = state["keys"]
+        expect(
+            about.layout is None or len(about.layout.dims) == len(self.shape),
+            "it lacks a name for each dimension",
+        )
         expect(
             keys is None or not self.shape or keys.shape == self.shape,
             "it lacks a key for each fit",
         )
-        self._with_keys(keys)
+        self._described(about, keys)
 
     def __repr__(self) -> str:
         if self.shape:

@@ -1,17 +1,19 @@
 """The result of `fit`."""
 
-import math
 from typing import Any, ClassVar, Final
 
 import numpy as np
 
 from .. import _core
 from .._core import Figure, Query, answer_small
-from .._input.arrays import as_floats
-from .._input.columns import Columns
+from .._input.columns import Points, read_column, read_points, refuse_contour
+from .._input.description import NOTHING, Description
+from .._input.dimensions import Layout, check_indexes, for_each_fit
+from .._input.pins import per_fit_data, read_per_fit
+from .._input.reading import one_axis
 from .._types import ArrayLike, Floats, Real
 from .base import Result, field
-from .rows import answer_rows, first_row
+from .rows import answer_rows, first_row, query_data
 
 
 class Line(Result):
@@ -82,18 +84,23 @@ class Line(Result):
         >>> fitline.Line.along([0, 0], [3, 0]).distance([5, 2])
         2.0
         """
-        places, vectors = as_floats("point", point), as_floats("direction", direction)
-        if places.shape[-1:] not in ((2,), (3,)) or vectors.shape[-1:] != places.shape[-1:]:
-            raise ValueError(
-                f"point and direction must both have 2 or 3 components; got shapes {places.shape} "
-                f"and {vectors.shape}"
-            )
-        if places.ndim == vectors.ndim == 1:
-            return _core.along(Line, places, vectors, ())
-        places, vectors = np.broadcast_arrays(places, vectors)
-        *shape, dims = places.shape
-        flat = math.prod(shape), dims
-        return _core.along(Line, places.reshape(flat), vectors.reshape(flat), tuple(shape))
+        line = _core.along_small(Line, point, direction)
+        if line is not None:
+            return line
+        places = read_per_fit("point", point, None, NOTHING)
+        vectors = read_per_fit("direction", direction, len(places), NOTHING)
+        axis, parts, layout = one_axis(places), places + vectors, None
+        one_axis(vectors)
+        if named := [part for part in parts if part.dims]:
+            layout = Layout(max((part.dims for part in named), key=len), {})
+            parts = [for_each_fit(part, layout, None) for part in parts]
+        check_indexes(parts)
+        shape = np.broadcast_shapes(*(part.values.shape for part in parts))
+        dims = len(places)
+        lines = _core.along(
+            Line, per_fit_data(parts[:dims], shape), per_fit_data(parts[dims:], shape), shape
+        )
+        return lines._described(Description(axis, axis, layout=layout))
 
     def distance(
         self,
@@ -159,10 +166,10 @@ class Line(Result):
         )
         if places is not None:
             return places
-        lone = np.ndim(t) == 0
-        columns = Columns()
-        columns.add("t", [t] if lone else t)
-        places = answer_rows(self, Query.at, columns.finish(), by, workers)
+        reading = read_column("t", t)
+        self._about.x.check("t", reading.axis, "the line")
+        data, lone = query_data(self, Points([reading]))
+        places = answer_rows(self, Query.at, data, by, workers)
         return places[..., 0, :] if lone else places
 
     def angle_to(self, other: "Line | ArrayLike", *, directed: bool = False) -> Real:
@@ -170,11 +177,9 @@ class Line(Result):
 
         It runs from 0 to π/2, or with `directed`, which minds the signs, from 0 to π.
         """
-        vector = other.direction if isinstance(other, Line) else _nonzero_vectors("other", other)
-        if vector.shape[-1:] != (self._dims,):
-            raise ValueError(
-                f"other must be a vector of {self._dims} components; got shape {vector.shape}"
-            )
+        vector = self._beside(other).direction if isinstance(other, Line) else self._vectors(other)
+        if vector.shape[-1] != self._dims:
+            raise ValueError(f"other must have {self._dims} coordinates; got {vector.shape[-1]}")
         figure = Figure.directed_angle if directed else Figure.angle
         return _core.compute(
             self, figure, self._shape_beside("other", vector.shape[:-1]), vector=vector
@@ -187,9 +192,33 @@ class Line(Result):
         """
         if not isinstance(other, Line):
             raise TypeError(f"other must be a Line; got {type(other).__name__}")
-        shape = self._shape_beside("other", other.shape)
+        self._about.x.joined("other", other._about.x, "this line")
+        shape = self._shape_beside("other", self._beside(other).shape)
         places = _core.compute(self, Figure.closest_points, shape, other=other)
         return places[..., 0, :], places[..., 1, :]
+
+    def _beside(self, other: "Line") -> "Line":
+        own, about = self._about, other._about
+        if own is about:
+            return other
+        own.check_names("other", about.names)
+        if own.layout is None or about.layout is None:
+            return other
+        pairs = zip(own.layout.dims[::-1], about.layout.dims[::-1], strict=False)
+        if any(mine != theirs for mine, theirs in pairs):
+            raise ValueError(
+                f"other has the dimensions {about.layout.dims}, but these lines have "
+                f"{own.layout.dims}; transpose the data of one to match"
+            )
+        return other
+
+    def _vectors(self, other: ArrayLike) -> Floats:
+        parts = read_per_fit("other", other, self._dims, self._about, self._keys)
+        one_axis(parts)
+        vectors = np.stack(np.broadcast_arrays(*(part.floats() for part in parts)), axis=-1)
+        if np.isinf(vectors).any() or not vectors.any(axis=-1).all():
+            raise ValueError(f"other must be finite and not zero; got {other!r}")
+        return vectors
 
     def _ask(
         self,
@@ -203,22 +232,24 @@ class Line(Result):
         answers = None if by is not None else answer_small(self, query, points, y, z, None, workers)
         if answers is not None:
             return answers
-        lone = y is None and np.ndim(points) == 1
-        columns = Columns()
-        columns.add_points(np.asanyarray(points)[None] if lone else points, y, z)
-        if len(columns.arrays) != self._dims:
-            raise ValueError(
-                f"points must have {self._dims} coordinates, as the line has; "
-                f"got {len(columns.arrays)}"
-            )
-        answers = answer_rows(self, query, columns.finish(), by, workers)
+        data, lone = query_data(self, self._read(points, y, z, query is Query.endpoints))
+        answers = answer_rows(self, query, data, by, workers)
         if not lone or query is Query.endpoints:
             return answers
         return first_row(answers, vectors=query is Query.project)
 
-
-def _nonzero_vectors(name: str, value: ArrayLike) -> Floats:
-    vectors = as_floats(name, value)
-    if vectors.ndim and (np.isinf(vectors).any() or not vectors.any(axis=-1).all()):
-        raise ValueError(f"{name} must be finite and not zero; got {value!r}")
-    return vectors
+    def _read(
+        self, points: ArrayLike, y: ArrayLike = None, z: ArrayLike = None, as_set: bool = True
+    ) -> Points:
+        given = read_points(points, y, z, lone=True)
+        if len(given.coordinates) != self._dims:
+            raise ValueError(
+                f"points must have {self._dims} coordinates, as the line has; "
+                f"got {len(given.coordinates)}"
+            )
+        if as_set and not self.shape:
+            refuse_contour(given)
+        self._about.check_names("points", given.names)
+        for reading in given.coordinates:
+            self._about.x.check(reading.name, reading.axis, "the line")
+        return given

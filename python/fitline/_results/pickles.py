@@ -87,11 +87,18 @@ def _from_format_1(state: State, kind: str) -> State:
         form |= {"brief": width == 7, "tick": clock["tick"], "per": clock["per"]}
         if kind == "regression":
             form["method"] = model["method"]
-        return state | {"form": form, "columns": _REGRESSION_COLUMNS_1[:width], "clock": clock}
+        return state | {
+            "form": form,
+            "columns": _REGRESSION_COLUMNS_1[:width],
+            "description": {"x": clock},
+        }
     dims, vectors = _LINE_VECTORS_1[width]
-    form |= {"dims": dims, "through": "point" in vectors}
+    form |= {"dims": dims, "through": "point" in vectors, "brief": "point" not in vectors}
     columns = ["tally", *(f"{name}_{j}" for name in vectors.split() for j in range(dims))]
     if kind == "robust_line":
         columns += ["scale", "direction_error"]
         records = np.concatenate([records, state["figures"]], axis=-1)
-    return state | {"form": form, "columns": columns, "records": records}
+    if form["through"]:
+        columns += [f"point_low_{j}" for j in range(dims)]
+        records = np.concatenate([records, np.zeros((*records.shape[:-1], dims))], axis=-1)
+    return state | {"form": form, "columns": columns, "records": records, "description": {}}

@@ -6,15 +6,15 @@ import numpy as np
 
 from .. import _core
 from .._core import Figure, Query, answer_small
-from .._input.arrays import as_floats
-from .._input.columns import Columns
+from .._input.axes import PLAIN, Axis
+from .._input.columns import Points, read_column
+from .._input.dimensions import check_indexes, for_each_fit
 from .._input.options import probability
-from .._input.times import NUMBERS, Clock, tick_of
+from .._input.reading import Reading, read
 from .._interop.distributions import chi2_pvalue, f2_pvalue, t_pvalue, t_quantile
 from .._types import ArrayLike, Count, Floats, Real
 from .base import Result, field
-from .pickles import State, expect
-from .rows import answer_rows, first_row
+from .rows import answer_rows, first_row, query_data
 from .summary import summarise
 from .tuples import Coefficients, ConfidenceIntervals, HypothesisTest, Interval
 
@@ -122,7 +122,7 @@ class Regression(Result):
         `weights` are those of the new points, on the scale of the fit's. They default to 1, so
         pass them after a weighted fit.
         """
-        if weights is not None and not (as_floats("weights", weights) > 0).all():
+        if weights is not None and (read("weights", weights).floats() <= 0).any():
             raise ValueError("weights must be positive")
         return Interval(
             *_pair(self._ask(Query.prediction_band, x, weights, self._quantile(level), by, workers))
@@ -134,9 +134,19 @@ class Regression(Result):
         `test(slope=1, intercept=0)` asks whether two methods of measurement agree.
         """
         given = {"slope": slope, "intercept": intercept}
-        values = {
-            name: as_floats(name, value) for name, value in given.items() if value is not None
-        }
+        about = self._about
+        readings = [
+            for_each_fit(read(name, value), about.layout, self._keys)
+            for name, value in given.items()
+            if value is not None
+        ]
+        check_indexes(readings)
+        for reading in readings:
+            if reading.name == "intercept":
+                about.y.check("intercept", reading.axis, "the fit's y")
+            else:
+                PLAIN.check("slope", reading.axis, "the fit's slope")
+        values = {reading.name: reading.floats() for reading in readings}
         if not values:
             raise TypeError("test needs slope, intercept or both")
         shape = self._shape_beside(" and ".join(values), np.broadcast(*values.values()).shape)
@@ -153,29 +163,27 @@ class Regression(Result):
 
         A time comes back as a number of `per` units.
         """
-        inverse = _core.inverse(self)._with_clock(NUMBERS)._with_keys(self._keys)
+        about = self._about
+        swapped = about._replace(x=about.y, y=Axis(unit=about.x.unit), names=())
+        inverse = _core.inverse(self)._described(swapped, self._keys)
         return inverse._reported() if not self.shape and self.slope == 0 else inverse
 
     def summary(self, level: float = 0.95) -> str:
         """The fit and its statistics, as a table to print."""
         return summarise(self, level)
 
-    def __getstate__(self) -> State:
-        return super().__getstate__() | {"clock": self._clock._asdict()}
-
-    def _restore(self, state: State) -> None:
-        clock, form = Clock(**state["clock"]), state["form"]
-        agrees = (clock.tick, clock.per) == (form["tick"], form["per"])
-        expect(agrees and clock.kind in ("", "m", "M"), "it has no valid clock")
-        super()._restore(state)
-        self._clock = clock
-
-    def _with_clock(self, clock: Clock) -> Self:
-        self._clock = clock
-        return self
-
     def _quantile(self, level: float) -> Real:
         return t_quantile(self._interval_dof, probability("level", level))
+
+    def _read_x(self, x: ArrayLike) -> Reading:
+        reading = read_column("x", x, times=True)
+        self._about.x.check("x", reading.axis, "the fit's x")
+        return reading
+
+    def _read_y(self, y: ArrayLike) -> Reading:
+        reading = read_column("y", y)
+        self._about.y.check("y", reading.axis, "the fit's y")
+        return reading
 
     def _ask(
         self,
@@ -187,23 +195,20 @@ class Regression(Result):
         workers: int | None,
     ) -> Real:
         """`other` is y for residuals, and the new points' weights for a band."""
-        clock = self._clock
-        if by is None and not clock.kind:
+        about = self._about
+        if by is None and not about.x.kind:
             answers = answer_small(self, query, x, other, None, quantile, workers)
             if answers is not None:
                 return answers
-        lone = np.ndim(x) == 0
-        columns = Columns()
-        columns.add("x", [x] if lone else x, times=True)
-        clock.check("x", columns.arrays[0], x)
+        columns, weights = [self._read_x(x)], []
         if query is Query.residual:
-            columns.add("y", [other] if lone else other)
+            columns.append(self._read_y(other))
         elif other is not None:
-            columns.add("weights", other, scalar=True)
-        tick = tick_of(columns.arrays[0].dtype)
-        answers = answer_rows(
-            self, query, columns.finish(), by, workers, quantile=quantile, tick=tick
-        )
+            weights.append(read_column("weights", other))
+            about.weights.check("weights", weights[0].axis, "the fit's weights")
+        data, lone = query_data(self, Points(columns), weights)
+        tick = columns[0].axis.tick
+        answers = answer_rows(self, query, data, by, workers, quantile=quantile, tick=tick)
         return first_row(answers, vectors=quantile is not None) if lone else answers
 
 

@@ -1,16 +1,34 @@
 """Per-point methods: which fit each row belongs to, and the core's answer for it."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from .. import _core
-from .._input.columns import Data
+from .._input.columns import Data, Points, gather
 from .._input.labels import owners_by_key, owners_of
 from .._input.options import worker_count
+from .._input.reading import Reading
 from .._input.selections import Neighbors, Rolling, Segments
 from .._types import Array, Floats, Real
 from .base import Result
+
+
+def query_data(fits: Result, points: Points, weights: Sequence[Reading] = ()) -> tuple[Data, bool]:
+    """The rows that a method is asked about, and whether they are one lone point for each fit."""
+    layout, readings = fits._about.layout, points.coordinates
+    stack = () if layout is None else layout.dims
+    lone = all(r.values.ndim == 0 or (r.dims and set(r.dims) <= set(stack)) for r in readings)
+    if lone:
+        readings = [r if r.dims else r.reshaped(np.atleast_1d) for r in readings]
+    data = gather(Points(readings), others=weights, fits=layout)
+    if weights:  # the core takes them as one more coordinate
+        data = data._replace(
+            coordinates=(*data.coordinates, *data.others.values()),
+            names=(*data.names, *data.others),
+        )
+    return data, lone
 
 
 def answer_rows(
@@ -62,4 +80,4 @@ def owners_for(fits: Result, by: Any, data: Data, workers: int = 0) -> Array:
         return owners_of(by.offsets, None, data.shape[0])
     if fits._keys is None:
         raise ValueError("by holds labels, but these fits were not made with labels")
-    return owners_by_key(by, data.shape[0], fits._keys, workers)
+    return owners_by_key(by, data, fits._keys, fits._about.keys, workers)

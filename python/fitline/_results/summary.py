@@ -17,8 +17,8 @@ def summarise(fit: "Regression", level: float) -> str:
     title = f"{fit.method} regression, {form['errors']} errors"
     if fit.method == "deming":
         title += f", variance ratio {form['variance_ratio']:g}"
-    if fit._clock.kind:
-        title += f", slope per {fit._clock.per_name}"
+    if fit._about.x.kind:
+        title += f", slope per {fit._about.x.per_name}"
     limits = [f"{100 * level:g}% low", f"{100 * level:g}% high"]
     if fit.shape:
         return "\n".join([title, *_many(fit, intervals.slope, limits)])

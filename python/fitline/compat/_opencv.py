@@ -1,9 +1,12 @@
 """cv2.fitLine."""
 
+import numpy as np
+
 from .._core import Loss, opencv_line
 from .._fit import fit
-from .._input.arrays import as_array
-from .._input.options import positive
+from .._input.axes import PLAIN, Axis
+from .._input.options import number, positive
+from .._input.reading import Reading, read
 from .._results.status import FitError
 from .._types import Array, ArrayLike
 
@@ -39,43 +42,54 @@ def fitLine(
     units of the points, or 0 for the usual one. The iteration stops when a step moves the line by
     1e-4 of C, or by `reps` or `aeps` if that is less.
     """
-    loss: Loss | None
+    result = None
     if distType == DIST_L2:
-        loss, scale, tolerance = None, 0.0, 0.0
-    else:
-        loss, scale, tolerance = _robust_options(distType, param, reps, aeps)
-    result = opencv_line(points, loss, scale, tolerance)
+        result = opencv_line(points, None, 0.0, 0.0)
+    elif type(points) is np.ndarray:
+        result = opencv_line(points, *_options(distType, param, reps, aeps, PLAIN))
     if result is None:
-        result = opencv_line(_as_rows(points), loss, scale, tolerance)
-    if result is None:
-        fit(_as_rows(points))  # raises with the reason, if the points are at fault
-        raise FitError(f"too few points lie within reach of any line for param={param}")
-    if line is not None and line.dtype == result.dtype and line.size == result.size:
-        line[...] = result.reshape(line.shape)
-        return line
-    return result
+        rows = _as_rows(points)
+        result = opencv_line(rows.values, *_options(distType, param, reps, aeps, rows.axis))
+        if result is None:
+            fit(rows)  # raises with the reason, if the points are at fault
+            raise FitError(f"too few points lie within reach of any line for param={param}")
+    if line is None:
+        return result
+    if not isinstance(line, np.ndarray):
+        raise TypeError(f"line must be a NumPy array to fill; got {type(line).__name__}")
+    if line.dtype.kind != "f" or line.size != result.size:
+        return result
+    line[...] = result.reshape(line.shape)
+    return line
 
 
-def _robust_options(
-    dist_type: int, param: float, reps: float, aeps: float
-) -> tuple[Loss, float, float]:
+def _options(
+    dist_type: int, param: float, reps: float, aeps: float, axis: Axis
+) -> tuple[Loss | None, float, float]:
+    if dist_type == DIST_L2:
+        return None, 0.0, 0.0
     if dist_type not in _LOSSES:
         raise ValueError(
             "distType must be DIST_L2, DIST_L1, DIST_L12, DIST_FAIR, DIST_WELSCH or DIST_HUBER; "
             f"got {dist_type!r}"
         )
     loss, constant = _LOSSES[dist_type]
-    scale = 1.0 if constant is None or param == 0 else positive("param", param) / constant
+    param, reps, aeps = (
+        number("param", param, axis),
+        number("reps", reps, axis),
+        number("aeps", aeps),
+    )
+    scale = 1.0 if constant is None or param <= 0 else positive("param", param) / constant
     return loss, scale, min(_TOLERANCE, reps / scale if reps > 0 else 1, aeps if aeps > 0 else 1)
 
 
-def _as_rows(points: ArrayLike) -> Array:
-    array, mask = as_array("points", points)
-    is_vector = array.ndim == 2 or (array.ndim == 3 and 1 in array.shape[:2])
-    if not is_vector or array.shape[-1] not in (2, 3):
+def _as_rows(points: ArrayLike) -> Reading:
+    reading = read("points", points)
+    shape = reading.values.shape
+    if not (len(shape) == 2 or (len(shape) == 3 and 1 in shape[:2])) or shape[-1] not in (2, 3):
         raise ValueError(
-            f"points must have shape (n, d), (n, 1, d) or (1, n, d), with d 2 or 3; "
-            f"got {array.shape}"
+            f"points must have shape (n, d), (n, 1, d) or (1, n, d), with d 2 or 3; got {shape}"
         )
-    rows = array.reshape(-1, array.shape[-1])
-    return rows if mask is None else rows[~mask.reshape(rows.shape).any(axis=1)]
+    rows = reading.reshaped(lambda array: array.reshape(-1, shape[-1]))
+    values = rows.values if rows.mask is None else rows.values[~rows.mask.any(axis=1)]
+    return Reading("points", values, None, rows.axis)

@@ -8,7 +8,9 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from .._core import Status
+from .._input.dimensions import check_indexes, in_order
 from .._input.options import choice
+from .._input.reading import Reading, read
 from .._regress import regress
 from .._results.regression import Regression
 from .._results.status import FitError
@@ -39,6 +41,9 @@ class LinregressResult(_Five):
     def _asdict(self) -> dict[str, Any]:
         return super()._asdict() | {"intercept_stderr": self.intercept_stderr}
 
+    def _replace(self, **changes: Real) -> Self:
+        return type(self)(**self._asdict() | changes)
+
     def __repr__(self) -> str:
         return f"LinregressResult({', '.join(f'{k}={v!r}' for k, v in self._asdict().items())})"
 
@@ -54,27 +59,29 @@ def linregress(
 ) -> LinregressResult:
     """Regress y on x as `scipy.stats.linregress` does."""
     side = choice("alternative", alternative, _SIDES)
-    x, y = np.asanyarray(x), np.asanyarray(y)
-    if x.ndim == 1 and x.shape == y.shape and axis == 0 and not keepdims:
+    if type(x) is not np.ndarray or type(y) is not np.ndarray:
+        x, y = _aligned(read("x", x, times=True), read("y", y))
+        shapes = x.values.shape, y.values.shape
+    else:
+        shapes = x.shape, y.shape
+    if len(shapes[0]) == 1 and shapes[0] == shapes[1] and axis == 0 and not keepdims:
         try:
             return _result(regress(x, y, nan_policy=nan_policy), side, np.float64)
         except FitError:
             pass  # SciPy answers some of these with NaN, as the route below does
-    x, y = np.atleast_1d(x, y)
-    ndim = max(x.ndim, y.ndim)
+    columns = [c.reshaped(np.atleast_1d) for c in (read("x", x, times=True), read("y", y))]
+    ndim = max(1, *map(len, shapes))
     axes = tuple(range(ndim)) if axis is None else axis if isinstance(axis, tuple) else (axis,)
     if axis is None:
-        x, y = x.ravel(), y.ravel()
-    elif ndim > 1 or axes != (0,) or x.shape != y.shape:
-        shape = np.broadcast_shapes(x.shape, y.shape)
-        x, y = _rows_last(x, shape, axes), _rows_last(y, shape, axes)
+        columns = [column.reshaped(np.ravel) for column in columns]
+    else:
+        shape = np.broadcast_shapes(*(column.values.shape for column in columns))
+        columns = [column.reshaped(lambda a: _rows_last(a, shape, axes)) for column in columns]
 
     # As a stack of one, a failed fit is a status. A single row gets a twin of weight 0.
-    weights = None
-    if x.shape[-1] == 1:
-        x, y = x.repeat(2, axis=-1), y.repeat(2, axis=-1)
-        weights = [1, 0]
-    fit = regress(x[None], y[None], weights=weights, nan_policy=nan_policy)[0]
+    copies = 2 if columns[0].values.shape[-1] == 1 else 1
+    x, y = (c.reshaped(lambda a: (a.repeat(2, -1) if copies == 2 else a)[None]) for c in columns)
+    fit = regress(x, y, weights=[1, 0] if copies == 2 else None, nan_policy=nan_policy)[0]
     status = np.asarray(fit.status)
     if status.any():
         _report(status)
@@ -89,11 +96,17 @@ def _result(fit: Regression, side: int, convert: Callable[[Real], Real]) -> Linr
     return LinregressResult(*five, intercept_stderr=convert(fit.intercept_stderr))
 
 
+def _aligned(x: Reading, y: Reading) -> tuple[Reading, Reading]:
+    """With names in the same order, that of the one with more. `axis` then counts positions."""
+    if x.dims and y.dims:
+        dims = tuple(dict.fromkeys((*max(x.dims, y.dims, key=len), *x.dims, *y.dims)))
+        x, y = in_order(x, dims), in_order(y, dims)
+    check_indexes([x, y])
+    return x._replace(dims=()), y._replace(dims=())
+
+
 def _rows_last(array: Any, shape: tuple[int, ...], axes: tuple[int, ...]) -> Any:
-    whole = np.broadcast_to(array, shape)
-    if np.ma.is_masked(array):
-        whole = np.ma.array(whole, mask=np.broadcast_to(array.mask, shape))
-    moved = np.moveaxis(whole, axes, range(-len(axes), 0))
+    moved = np.moveaxis(np.broadcast_to(array, shape), axes, range(-len(axes), 0))
     return moved.reshape(*moved.shape[: -len(axes)], math.prod(moved.shape[-len(axes) :]))
 
 

@@ -6,7 +6,8 @@ from typing import Any, NoReturn, Self
 import numpy as np
 
 from .._fit import fit
-from .._input.arrays import as_floats
+from .._input.description import NOTHING, Description
+from .._input.reading import read
 from .._results.line import Line
 from .._results.status import FitError
 from .._types import ArrayLike, Floats
@@ -31,15 +32,22 @@ class FailedEstimation:
 class LineModelND:
     """The line `origin + t * direction` in 2D or 3D, as a model for `skimage.measure.ransac`."""
 
+    _about = NOTHING
+
     def __init__(self, origin: ArrayLike = None, direction: ArrayLike = None) -> None:
         if (origin is None) != (direction is None):
             raise TypeError("LineModelND needs both origin and direction, or neither")
-        self.origin: Any = None if origin is None else np.array(origin)
-        self.direction: Any = None if direction is None else np.array(direction)
-        if np.shape(origin) != np.shape(direction):
+        self.origin: Any = None
+        self.direction: Any = None
+        if origin is None:
+            return
+        place, vector = read("origin", origin), read("direction", direction)
+        self.origin, self.direction = place.floats().copy(), vector.floats().copy()
+        self._about = Description(place.axis, place.axis)
+        if self.origin.shape != self.direction.shape:
             raise ValueError(
-                f"origin and direction must have the same length; got shapes {np.shape(origin)} "
-                f"and {np.shape(direction)}"
+                f"origin and direction must have the same length; got shapes {self.origin.shape} "
+                f"and {self.direction.shape}"
             )
 
     @property
@@ -67,8 +75,8 @@ class LineModelND:
     def residuals(self, data: ArrayLike, params: Any = None) -> Floats:
         """The distance of each point from the line."""
         line = self._line(params)
-        _check_rows(data)
         distances: Floats = line.distance(data)
+        _check_rows(np.ndim(distances) == 1)
         return distances
 
     def predict(self, x: ArrayLike, axis: int = 0, params: Any = None) -> Floats:
@@ -78,7 +86,9 @@ class LineModelND:
             raise ValueError(
                 f"the line does not move along axis {axis}: it is parallel to its planes"
             )
-        t = as_floats("x", x) - line.point[axis]
+        reading = read("x", x)
+        line._about.x.check("x", reading.axis, "the line")
+        t = reading.floats() - line.point[axis]
         t *= 1 / step
         return line.at(t)
 
@@ -89,12 +99,15 @@ class LineModelND:
         return self.predict(x, 0, params)[..., 1]
 
     def _fit(self, data: ArrayLike) -> None:
-        _check_rows(data)
         line = fit(data, nan_policy="propagate")
+        _check_rows(not line.shape)
         if math.isnan(line.direction[0]):
             raise FitError("the points are not all finite")
         self.origin, self.direction = line.point.copy(), line.direction.copy()
-        if len(data) == 2:  # there scikit-image's direction runs from the first to the second
+        self._about = line._about
+        if (
+            line.count == 2 == len(data)
+        ):  # there scikit-image's direction runs from the first to the second
             first, second = line.coordinate(data).tolist()
             if second < first:
                 self.direction = -self.direction
@@ -103,9 +116,9 @@ class LineModelND:
         model = self if params is None else LineModelND(*params)
         if model.origin is None:
             raise ValueError("this model has no line yet; use from_estimate")
-        return Line.along(model.origin, model.direction)
+        return Line.along(model.origin, model.direction)._described(model._about)
 
 
-def _check_rows(data: ArrayLike) -> None:
-    if np.ndim(data) != 2:
-        raise ValueError(f"data must have shape (n, 2) or (n, 3); got {np.shape(data)}")
+def _check_rows(one_set: bool) -> None:
+    if not one_set:
+        raise ValueError("data must be one set of points, of shape (n, 2) or (n, 3)")

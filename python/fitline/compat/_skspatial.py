@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from .._fit import fit
+from .._input.options import number
 from .._results.status import FitError
 from .._types import ArrayLike
 
@@ -18,19 +19,23 @@ def best_fit(
     With `return_error`, also the sum of the squared distances. Points whose largest singular value
     is at most `tol` are refused. The options of `numpy.linalg.svd` are accepted and ignored.
     """
-    from skspatial.objects import Line
+    from skspatial.objects import Line, Points
 
     if unknown := kwargs.keys() - {"full_matrices", "compute_uv", "hermitian"}:
         raise TypeError(f"best_fit got unexpected arguments: {', '.join(sorted(unknown))}")
-    if isinstance(points, np.ndarray) and not hasattr(points, "mask"):
-        points = np.asarray(points)  # scikit-spatial's Points, as a plain array
+    if type(points) is Points:
+        points = np.asarray(points)  # for the fast route
     try:
         line = fit(points)
     except FitError as error:
         raise FitError(f"The points must not be concurrent: {error}") from None
     if line.shape:
-        raise ValueError(f"points must have shape (n, 2) or (n, 3); got {np.shape(points)}")
-    if tol is not None and line.spread[0] * math.sqrt(line.count) <= tol:
+        raise ValueError(
+            f"points must have shape (n, 2) or (n, 3); got a stack of shape {line.shape}"
+        )
+    if tol is not None and line.spread[0] * math.sqrt(line.count) <= number(
+        "tol", tol, line._about.x
+    ):
         raise FitError(f"The points must not be concurrent: they are, to within tol={tol}")
     result = Line(line.point.copy(), line.direction.copy())
     return (result, line.rms * line.rms * line.count) if return_error else result

@@ -50,10 +50,7 @@ LineRecord<D> find_consensus(const RansacOptions& options, const Set<D>& given, 
     settled = refit.changed == 0;
     line = set.line_of(scatter);
   }
-  if (line) {
-    line->point.low = {};  // the inliers are those of the line as it is reported, rounded
-    scatter.count = set.reweigh(*line, within).scatter.count;
-  }
+  if (line) scatter.count = set.reweigh(*line, within).scatter.count;
   LineRecord<D> record =
       line_record(given, set.cloud, scatter, settled && static_cast<double>(trials) >= needed);
   if (scatter.count <= set.needed())

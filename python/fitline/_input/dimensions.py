@@ -1,0 +1,147 @@
+"""Arguments with named dimensions are aligned by name, and their indexes must agree."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._types import Array
+from .reading import Reading, check_index
+
+
+class Layout(NamedTuple):
+    """The names of the dimensions of many fits, and (dims, values, attrs) of their coordinates."""
+
+    dims: tuple[Any, ...]
+    coords: Mapping[Any, tuple[tuple[Any, ...], Array, dict[Any, Any]]]
+
+    def labels(self, dim: Any) -> Array | None:
+        return self.coords[dim][1] if dim in self.coords else None
+
+    def at(self, index: tuple[Any, ...]) -> "Layout | None":
+        """That of fits[index]. None where NumPy's indexing mixes the dimensions."""
+        if len(self.dims) > 1 and not all(isinstance(i, int | np.integer | slice) for i in index):
+            return None
+        if len(index) > len(self.dims) or any(i is None or np.ndim(i) > 1 for i in index):
+            return None
+        chosen = dict(zip(self.dims, index, strict=False))
+
+        def kept(dims: tuple[Any, ...]) -> tuple[Any, ...]:
+            return tuple(d for d in dims if not isinstance(chosen.get(d), int | np.integer))
+
+        coords = {
+            name: (kept(dims), values[tuple(chosen.get(d, slice(None)) for d in dims)], attrs)
+            for name, (dims, values, attrs) in self.coords.items()
+        }
+        return Layout(kept(self.dims), coords)
+
+
+def in_order(reading: Reading, dims: Sequence[Any]) -> Reading:
+    """With a dimension for each of `dims`, of length 1 where it has none of that name."""
+    own = reading.dims
+    turn = [own.index(dim) for dim in dims if dim in own]
+    spread = tuple(slice(None) if dim in own else None for dim in dims)
+    indexes = dict(zip(own, reading.indexes, strict=False))
+    turned = reading.reshaped(lambda array: array.transpose(turn)[spread])
+    return turned._replace(indexes=tuple(map(indexes.get, dims)))
+
+
+def check_indexes(readings: Sequence[Reading]) -> None:
+    """For arguments whose dimensions pair up from the last, as in broadcasting."""
+    known: dict[int, tuple[str, Any]] = {}
+    for reading in readings:
+        for position, index in enumerate(reversed(reading.indexes)):
+            if index is not None:
+                check_index(reading.name, index, *known.setdefault(position, (reading.name, index)))
+
+
+def align(
+    readings: list[Reading], leaders: int, fits: Layout | None = None
+) -> tuple[list[Reading], Layout]:
+    """Arguments of which some have names, with the rows last, and the layout of the other dims.
+
+    The first `leaders` may say which dimension holds the rows. A query is aligned to its `fits`.
+    """
+    fullest = max((reading.dims for reading in readings), key=len)
+    stack = () if fits is None else fits.dims
+    rows = _rows_dimension(readings[:leaders], readings, stack)
+    named = [_with_dims(reading, fullest, rows) for reading in readings]
+    others = dict.fromkeys(dim for r in (fullest, *(r.dims for r in named)) for dim in r)
+    dims = (*(dim for dim in others if dim != rows and dim not in stack), *stack)
+
+    lengths: dict[Any, int] = {}
+    for reading in named:
+        for dim, length in zip(reading.dims, reading.values.shape, strict=True):
+            if lengths.setdefault(dim, length) != length:
+                raise ValueError(
+                    f"{reading.name} has length {length} along {dim!r}, but another argument has "
+                    f"{lengths[dim]}; align them first"
+                )
+    aligned = [_along_rows(in_order(r, (*dims, rows)), lengths.get(rows, 1)) for r in named]
+    if fits is not None:
+        own = Reading("the fits", np.empty(0), indexes=(*map(fits.labels, stack), None))
+        check_indexes([own, *aligned])
+    coords = {
+        name: (coord.dims, coord.values.copy(), dict(coord.attrs))
+        for reading in reversed(readings)
+        for name, coord in reading.coords.items()
+        if set(coord.dims) <= set(dims)
+    }
+    return aligned, Layout(dims, coords)
+
+
+def _rows_dimension(leaders: list[Reading], readings: list[Reading], stack: tuple[Any, ...]) -> Any:
+    """None for a query that has one value for each fit."""
+    for reading in leaders:
+        if len(reading.dims) == 1 and reading.dims[0] not in stack:
+            return reading.dims[0]
+    free = {
+        dim: length
+        for reading in reversed(readings)
+        for dim, length in zip(reading.dims, reading.values.shape, strict=False)
+        if dim not in stack
+    }
+    if (bare := leaders[0]).values.ndim == 1 and not bare.dims:
+        matches = [dim for dim, length in free.items() if length == len(bare.values)]
+        if len(matches) > 1:
+            raise ValueError(
+                f"{bare.name} could run along any of the dimensions {matches}; make it a DataArray "
+                "with the one that is meant"
+            )
+        if matches:
+            return matches[0]
+    return next((dim for r in readings for dim in reversed(r.dims) if dim in free), None)
+
+
+def _with_dims(reading: Reading, fullest: tuple[Any, ...], rows: Any) -> Reading:
+    """A bare array runs along the rows, or else is laid out as the fullest named one."""
+    ndim = reading.values.ndim
+    if reading.dims or ndim == 0:
+        return reading
+    if ndim == 1:
+        return reading._replace(dims=(rows,))
+    unnamed = tuple(f"dim_{i}" for i in range(ndim - len(fullest)))
+    return reading._replace(dims=(*unnamed, *fullest)[-ndim:])
+
+
+def _along_rows(reading: Reading, rows: int) -> Reading:
+    if reading.values.shape[-1] == rows:
+        return reading
+    spread = reading.reshaped(lambda array: np.broadcast_to(array, (*array.shape[:-1], rows)))
+    return spread._replace(indexes=reading.indexes)
+
+
+def for_each_fit(reading: Reading, layout: Layout | None, labels: Any) -> Reading:
+    """An argument with a value for each fit. `labels` are the fits' keys, or their rows' index."""
+    if layout is not None and reading.dims:
+        reading = in_order(
+            reading, (*(d for d in reading.dims if d not in layout.dims), *layout.dims)
+        )
+        own = Reading("the fits", np.empty(0), indexes=tuple(map(layout.labels, layout.dims)))
+        check_indexes([own, reading])
+    elif len(reading.indexes) == 1 and np.ndim(labels) == 1:
+        index = reading.indexes[0]
+        # pandas' default index says nothing of keys.
+        if type(index).__name__ != "RangeIndex" or (index.start, index.step) != (0, 1):
+            check_index(reading.name, index, "the fits", labels)
+    return reading
