@@ -20,6 +20,7 @@ from fitline import _core, _types
 from test_odd_input import odd_arrays
 
 FAST_ROUTES = {
+    "fitline._input.columns.plain_data": lambda *_: None,
     "fitline.fit": fitline.fit.__wrapped__,
     "fitline.regress": fitline.regress.__wrapped__,
     "fitline._fit._fit_small": lambda *_: None,

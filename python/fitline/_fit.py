@@ -3,7 +3,7 @@
 from typing import Any
 
 from ._core import small_fitter
-from ._input.columns import places_data, read_points
+from ._input.columns import places_data
 from ._input.description import Description
 from ._input.request import make_request
 from ._interop.dask import LazyFit
@@ -68,7 +68,7 @@ def fit(
             line = _fit_small(*views, through, toward, nan_policy, workers)
             if line is not None:
                 return line if names is None else line._described(Description(names=names))
-    data = places_data(read_points(points, y, z, lazy=True), weights, nan_policy, lazy=True)
+    data = places_data(points, y, z, weights, nan_policy, lazy=True)
     if is_lazy(data):
         return LazyFit(data, through, by, workers).fit(toward)
     return solve_lines(make_request(data, by, workers, through=through, toward=toward))

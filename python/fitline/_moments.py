@@ -7,7 +7,7 @@ import numpy as np
 
 from . import _core
 from ._input.axes import PLAIN, convert_exactly, time_axis
-from ._input.columns import Data, gather, policy_of, read_points
+from ._input.columns import Data, gather, plain_data, policy_of, read_points
 from ._input.description import NOTHING, Description
 from ._input.model import regression_model
 from ._input.options import worker_count
@@ -115,8 +115,9 @@ class Moments:
         workers: int | None = None,
     ) -> Self:
         """Add points, and return self. `nan_policy` defaults to the one it was made with."""
-        data = gather(
-            read_points(points, y, z, times=True), weights, nan_policy or self._nan_policy
+        policy = nan_policy or self._nan_policy
+        data = plain_data(points, y, z, weights, policy) or gather(
+            read_points(points, y, z, times=True), weights, policy
         )
         return self._add(data, worker_count(workers))
 

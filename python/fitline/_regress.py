@@ -8,10 +8,10 @@ import numpy as np
 
 from . import _core
 from ._input.axes import PLAIN, Axis, time_axis
-from ._input.columns import gather, read_column, read_xy, with_per
+from ._input.columns import Data, gather, plain_data, read_column, read_xy, with_per, xy_data
 from ._input.description import Description
 from ._input.model import regression_model, york_model
-from ._input.reading import Reading
+from ._input.reading import Reading, is_plain
 from ._input.request import make_request
 from ._interop.dask import LazyFit
 from ._interop.dask_blocks import is_lazy
@@ -83,7 +83,8 @@ def regress(
     >>> fitline.regress([0, 1, 2], [1, 3, 5]).slope
     2.0
     """
-    if by is None and type((views := plain_views(x, y, weights))[0]) is np.ndarray:
+    views = (x, y, weights) if type(x) is type(y) is np.ndarray else plain_views(x, y, weights)
+    if by is None and type(views[0]) is np.ndarray:
         times = views[0].dtype if views[0].dtype.kind in "mM" else None
         try:
             small = _small_regressor(method, variance_ratio, errors, per, times)
@@ -93,7 +94,7 @@ def regress(
         except (TypeError, ValueError, KeyError):
             pass  # the general route says what is wrong with the options, or copes
 
-    data = gather(read_xy(x, y, lazy=True), weights, nan_policy, lazy=True)
+    data = xy_data(x, y, weights, nan_policy)
     if is_lazy(data):
         return LazyFit(data, through, by, workers).regress(method, variance_ratio, errors, per)
     data = with_per(data, per)
@@ -135,20 +136,28 @@ def york(
     per, through, by, nan_policy, workers
         As in `regress`.
     """
-    points = read_xy(x, y)
-    x_axis, y_axis = (reading.axis for reading in points.coordinates)
-    others = [_in_ticks(read_column("sx", sx, times=bool(x_axis.kind)), x_axis)]
-    others += [read_column("sy", sy), read_column("rho", rho)]
-    for reading, axis, own in zip(
-        others, (x_axis.unit, y_axis.unit, ""), ("x", "y", "a correlation"), strict=True
-    ):
-        if reading.axis is not PLAIN:
-            Axis(unit=axis).check(reading.name, reading.axis, own)
-    data = with_per(gather(points, None, nan_policy, others=others), per)
+    data = with_per(_york_data(x, y, sx, sy, rho, nan_policy), per)
     model = york_model(errors, data.description)
     request = make_request(data, by, workers, through=through)
     fits = _core.york(YorkRegression, request, model)
     return fits._described(request.data.description, request.keys)._reported()
+
+
+def _york_data(x: Any, y: Any, sx: Any, sy: Any, rho: Any, nan_policy: str) -> Data:
+    data = None if y is None else plain_data(x, y, None, None, nan_policy)
+    given = {"sx": sx, "sy": sy, "rho": rho}
+    if data and all(
+        type(v) in (float, int) or (is_plain(v) and v.shape == data.shape) for v in given.values()
+    ):
+        return Data(*data[:6], {name: np.asarray(value) for name, value in given.items()})
+    points = read_xy(x, y)
+    x_axis, y_axis = (reading.axis for reading in points.coordinates)
+    others = [_in_ticks(read_column("sx", sx, times=bool(x_axis.kind)), x_axis)]
+    others += [read_column("sy", sy), read_column("rho", rho)]
+    units = {"x": x_axis.unit, "y": y_axis.unit, "a correlation": ""}
+    for reading, (own, unit) in zip(others, units.items(), strict=True):
+        Axis(unit=unit).check(reading.name, reading.axis, own)
+    return gather(points, None, nan_policy, others=others)
 
 
 def _in_ticks(sx: Reading, x: Axis) -> Reading:

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from . import _core
-from ._input.columns import Data, places_data, read_points
+from ._input.columns import Data, places_data
 from ._input.options import by_name, choice, integer, positive, probability
 from ._input.request import Request, make_request
 from ._input.selections import Neighbors, Rolling
@@ -55,7 +55,7 @@ def fit_robust(
     array([1., 1., 1., 0., 1.])
     """
     chosen = choice("loss", loss, _LOSSES)
-    data = places_data(read_points(points, y, z), weights, nan_policy)
+    data = places_data(points, y, z, weights, nan_policy)
     given_scale = 0.0 if scale is None else positive("scale", scale, data.description.x)
     request = _request("fit_robust", data, by, workers, through, toward)
     final_weights = np.zeros(data.shape)
@@ -104,7 +104,7 @@ def ransac(
     FitError
         If, in a single fit, no line has more points near it than the sample that made it.
     """
-    data = places_data(read_points(points, y, z), weights, nan_policy)
+    data = places_data(points, y, z, weights, nan_policy)
     search: dict[str, Any] = {
         "threshold": positive("threshold", threshold, data.description.x),
         "confidence": probability("confidence", confidence),

@@ -14,7 +14,7 @@ from .axes import PLAIN
 from .description import NOTHING, Description
 from .dimensions import Layout, align, check_indexes
 from .options import by_name, choice
-from .reading import Reading, one_axis, read
+from .reading import Reading, is_plain, one_axis, read
 
 _POLICIES: dict[str, NanPolicy] = by_name(*NanPolicy)
 
@@ -116,7 +116,7 @@ def gather(
     readings += others
     names, arrays, masks, axes, named, indexes, _ = zip(*readings, strict=True)
     description, index = NOTHING, None
-    if any(named) or any(indexes) or len(points.names) or axes.count(PLAIN) != len(axes):
+    if any(named) or any(indexes) or len(points.names) or axes != (PLAIN,) * len(axes):
         layout = None
         if any(named):
             readings, layout = align(readings, leaders, fits)
@@ -140,14 +140,52 @@ def gather(
     )
 
 
-def places_data(points: Points, weights: ArrayLike, nan_policy: str, *, lazy: bool = False) -> Data:
+def plain_data(first: Any, y: Any, z: Any, weights: Any, nan_policy: str) -> Data | None:
+    """As `gather`, in a third of the time, for plain arrays of one shape. None for all else."""
+    if not is_plain(first) or z is not None:
+        return None
+    shape = first.shape
+    columns: Sequence[Array]
+    names: tuple[str, ...]
+    if y is not None:
+        if not (shape and is_plain(y) and y.shape == shape):
+            return None
+        columns, names = (first, y), ("x", "y")
+    elif len(shape) > 1 and 1 < shape[-1] < 4 and shape[-2] != 1:
+        columns, names = [first[..., j] for j in range(shape[-1])], ("points",) * shape[-1]
+        shape = shape[:-1]
+    else:
+        return None
+    if weights is not None and not (is_plain(weights) and weights.shape == shape):
+        return None
+    return Data(tuple(columns), names, shape, weights, (), policy_of(nan_policy))
+
+
+def places_data(
+    first: ArrayLike,
+    y: ArrayLike,
+    z: ArrayLike,
+    weights: ArrayLike,
+    nan_policy: str,
+    *,
+    lazy: bool = False,
+) -> Data:
     """For a line, whose coordinates share one axis."""
+    if (data := plain_data(first, y, z, weights, nan_policy)) is not None:
+        return data
+    points = read_points(first, y, z, lazy=lazy)
     refuse_contour(points)
     data = gather(points, weights, nan_policy, lazy=lazy)
     if data.description is NOTHING:
         return data
     axis = one_axis(points.coordinates)
     return data._replace(description=data.description._replace(x=axis, y=axis))
+
+
+def xy_data(x: ArrayLike, y: ArrayLike, weights: ArrayLike, nan_policy: str) -> Data:
+    """For a regression. The arrays may be Dask's."""
+    data = None if y is None else plain_data(x, y, None, weights, nan_policy)
+    return data or gather(read_xy(x, y, lazy=True), weights, nan_policy, lazy=True)
 
 
 def with_per(data: Data, per: Any) -> Data:

@@ -38,7 +38,7 @@ def integer(name: str, value: Any, least: int) -> int:
 
 def number(name: str, value: Any, axis: Axis | None = None) -> float:
     """One real number: a pure one, or a length along the points' `axis`."""
-    if type(value) in (float, int) and abs(value) < 2**1023:
+    if type(value) is float or (type(value) is int and value.bit_length() < 1000):
         return float(value)
     reading = read(name, value)
     if isinstance(value, bool | None) or reading.values.ndim:

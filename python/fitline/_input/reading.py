@@ -52,10 +52,17 @@ class Reading(NamedTuple):
         return values if self.mask is None else np.where(self.mask, np.nan, values)
 
 
+def is_plain(value: Any) -> bool:
+    """Whether it is an array of real numbers that says nothing more."""
+    return type(value) is np.ndarray and value.dtype.char in "dflqihbBHILQeg?"
+
+
 def read(name: str, value: ArrayLike, *, times: bool = False, lazy: bool = False) -> Reading:
     """Real numbers or, if allowed, times. If allowed, the values may stay a Dask array."""
-    if type(value) is np.ndarray and value.dtype.kind in "fiub" and value.dtype.isbuiltin != 2:
+    if is_plain(value):
         return Reading(name, value)
+    if type(value) is float:
+        return Reading(name, np.array(value))
     reading = unwrap(name, value)
     values, axis = reading.values, reading.axis
     if not isinstance(values, np.ndarray):
@@ -69,7 +76,8 @@ def read(name: str, value: ArrayLike, *, times: bool = False, lazy: bool = False
     if values.dtype == object:
         if reading.mask is not None:
             values = np.where(reading.mask, np.array(None), values)
-        values, zoned = from_objects(name, values)
+        values, of_objects = from_objects(name, values)
+        zoned = of_objects if zoned is None else zoned
     elif values.dtype.isbuiltin == 2 and np.can_cast(values.dtype, np.float32):
         values = values.astype(np.float32)  # bfloat16 and the 8-bit floats, exactly
     kind = values.dtype.kind

@@ -11,8 +11,6 @@ import numpy as np
 from .._types import MISSING, NULLABLE_INTEGERS, Array
 from .libraries import FRAME_LIBRARIES, library_of
 
-_MOST_ROWS_TO_TRY = 50_000
-
 
 def is_frame(kind: type) -> bool:
     return library_of(kind) in FRAME_LIBRARIES and hasattr(kind, "columns")
@@ -24,27 +22,15 @@ def row_index(value: Any) -> Any:
     return value.index if library_of(kind) == "pandas" and hasattr(kind, "loc") else None
 
 
-def plain_view(value: Any) -> Any:
-    """The array of plain numbers that a column or a small frame wraps; else `value`."""
-    library = library_of(type(value))
-    if library == "polars" and hasattr(value, "has_nulls"):
-        return value.to_numpy() if value.dtype.is_float() and not value.has_nulls() else value
-    if library != "pandas":
-        return value
-    if not hasattr(type(value), "columns"):
-        dtype = getattr(value, "dtype", None)
-        plain = isinstance(dtype, np.dtype) and dtype.kind in "fiu"
-        return value.values if plain else value
-    rows, columns = value.shape
-    if rows > _MOST_ROWS_TO_TRY or columns > 3:
-        return value
-    # Of mixed columns this is a copy, which may have lost digits. Two copies share no memory.
-    values = value.values
-    return (
-        values
-        if values.dtype.kind in "fiu" and np.may_share_memory(values, value.values)
-        else value
-    )
+def plain_view(column: Any) -> Any:
+    """The array of plain numbers that a column wraps; else `column`."""
+    library = library_of(type(column))
+    if library == "pandas":
+        dtype = column.dtype if hasattr(type(column), "dtype") else None
+        return column.values if isinstance(dtype, np.dtype) and dtype.kind in "fiu" else column
+    if library == "polars" and hasattr(column, "has_nulls"):
+        return column.to_numpy() if column.dtype.is_float() and not column.has_nulls() else column
+    return column
 
 
 def frame_columns(name: str, frame: Any) -> list[tuple[Any, Any]]:

@@ -8,6 +8,7 @@ from .. import _core
 from .._core import Figure, Query, answer_small
 from .._input.axes import PLAIN, Axis
 from .._input.columns import Points, read_column
+from .._input.description import NOTHING
 from .._input.dimensions import check_indexes, for_each_fit
 from .._input.options import probability
 from .._input.reading import Reading, read
@@ -195,7 +196,7 @@ class Regression(Result):
         workers: int | None,
     ) -> Real:
         """`other` is y for residuals, and the new points' weights for a band."""
-        about = self._about
+        about = self._description or NOTHING
         if by is None and not about.x.kind:
             answers = answer_small(self, query, x, other, None, quantile, workers)
             if answers is not None:
