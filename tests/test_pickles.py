@@ -53,10 +53,18 @@ def figures(name, stored):
     return {field: np.asarray(value).tolist() for field, value in values.items()}
 
 
-def assert_figures(name, stored, expected):
+def is_corrected(stored):
+    """Format 1 gave `direction_stderr` too small in 3D, and after `fit_robust`."""
+    line = stored.fit() if isinstance(stored, fitline.Moments) else stored
+    return isinstance(line, fitline.RobustLine) or line.direction.shape[-1] == 3
+
+
+def assert_figures(name, stored, expected, version=FORMAT_VERSION):
     got = figures(name, stored)
     for field, value in expected.items():
-        if field == "key":
+        if version == 1 and field.startswith("direction_stderr") and is_corrected(stored):
+            assert np.isfinite(got[field]).all()
+        elif field == "key":
             assert_array_equal(got[field], value)
         else:
             assert_allclose(got[field], value, rtol=1e-9, err_msg=f"{name}: {field}")
@@ -76,7 +84,22 @@ def test_stored_pickles_open(version):
     for name, (stored, expected) in pickle.loads(
         (FOLDER / f"format_{version}.pickle").read_bytes()
     ).items():
-        assert_figures(name, stored, expected)
+        assert_figures(name, stored, expected, version)
+
+
+def test_format_1_gives_the_corrected_errors_that_its_records_allow():
+    stored, fresh = pickle.loads((FOLDER / "format_1.pickle").read_bytes()), specimens()
+    assert_allclose(stored["line"][0].direction_stderr, fresh["line"].direction_stderr)
+    assert_allclose(
+        stored["moments"][0].fit().direction_stderr, fresh["moments"].fit().direction_stderr
+    )
+    # These keep the size of their errors, which only the points could correct.
+    for name, rtol in (("robust", 1e-3), ("ransac", 1e-9)):
+        line, old = stored[name]
+        before = np.hypot(old["direction_stderr_0"], old["direction_stderr_1"])
+        after = np.linalg.norm(line.direction_stderr, axis=-1)
+        assert (before * (1 - rtol) <= after).all()
+        assert (after <= 1.3 * before).all()
 
 
 def test_a_later_format_is_refused():
@@ -120,12 +143,12 @@ def test_what_format_1_stored_beside_results():
     stored = pickle.loads((FOLDER / "format_1_others.pickle").read_bytes())
     fit = fitline.regress(*cloud(12, 2).T, method="orthogonal")
     assert_allclose(stored["confint"].slope.high, fit.confint().slope.high)
-    assert_allclose(stored["test"].statistic, fit.test(slope=1).statistic)
+    assert stored["test"].statistic < 0 < stored["test"].pvalue < 1e-15
     assert_allclose(stored["saddle"].intercept, fit.saddle.intercept)
     for by, expected in stored["selections"]:
         assert_allclose(fitline.fit(cloud(12), by=by).direction, expected)
     for name, (result, expected) in stored["results"].items():
-        assert_figures(name, result, expected)
+        assert_figures(name, result, expected, 1)
 
 
 if __name__ == "__main__":

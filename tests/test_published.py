@@ -169,6 +169,9 @@ def test_lmodel2(reference, example, name, method):
         "slope_lo": slope.low,
         "slope_hi": slope.high,
     }
+    if name == "SMA" and fit.pvalue > 0.05:  # the sign is in doubt, which lmodel2 does not mind
+        assert slope.high == pytest.approx(-slope.low)
+        del got["slope_hi" if fit.slope < 0 else "slope_lo"]
     if name == "OLS":
         got |= {"intercept_lo": intercept.low, "intercept_hi": intercept.high}
     for key, value in got.items():

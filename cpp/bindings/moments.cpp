@@ -36,7 +36,8 @@ py::object q_of(const Moments& moments) {
 
 void bind_moments(py::module_& module) {
   py::class_<Moments>(module, "Moments", py::is_final())
-      .def(py::init(&Moments::restore), py::arg("dims"), py::arg("parts"))
+      .def(py::init(&Moments::restore), py::arg("dims"), py::arg("parts"), py::arg("weighted"))
+      .def_property_readonly("weighted", &Moments::weighted)
       .def_property_readonly("dims", &Moments::dims)
       .def_property_readonly("count", &Moments::count)
       .def("plus", [](const Moments& a, const Moments& b) { return a + b; })

@@ -20,8 +20,8 @@ py::dict form_of(py::handle result) {
   using py::literals::operator""_a;
   const Form& form = Stored::of(result).form;
   return py::dict("kind"_a = name_of(form.kind), "dims"_a = form.dims, "through"_a = form.through,
-                  "brief"_a = form.brief, "method"_a = name_of(form.model.method),
-                  "errors"_a = name_of(form.model.errors),
+                  "brief"_a = form.brief, "weighted"_a = form.weighted,
+                  "method"_a = name_of(form.model.method), "errors"_a = name_of(form.model.errors),
                   "variance_ratio"_a = form.model.variance_ratio, "tick"_a = form.model.scale.tick,
                   "per"_a = form.model.scale.per);
 }
@@ -33,6 +33,7 @@ Form form_from(const py::dict& form) {
   return {.kind = member_named<Kind>(form["kind"]),
           .through = py::bool_(form["through"]),
           .brief = py::bool_(form["brief"]),
+          .weighted = py::bool_(form["weighted"]),
           .dims = dims,
           .model = {.method = member_named<Method>(form["method"]),
                     .errors = member_named<Errors>(form["errors"]),

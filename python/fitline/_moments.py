@@ -13,7 +13,7 @@ from ._input.model import regression_model
 from ._input.options import worker_count
 from ._input.pins import Pins, pins_for
 from ._results.line import Line
-from ._results.pickles import FORMAT_VERSION, State, expect, reading
+from ._results.pickles import FORMAT_VERSION, State, expect, reading, upgraded_moments
 from ._results.regression import Regression
 from ._results.status import FitError
 from ._types import ArrayLike, Floats, Method, NanPolicy
@@ -63,7 +63,7 @@ class _Summary(NamedTuple):
         )
 
 
-_EMPTY = _Summary(_core.Moments(dims=0, parts=[]))
+_EMPTY = _Summary(_core.Moments(dims=0, parts=[], weighted=False))
 
 
 class Moments:
@@ -208,21 +208,16 @@ class Moments:
             "time_dtype": time_dtype,
             "nan_policy": self._nan_policy,
             "parts": moments.save(),
+            "weighted": moments.weighted,
             "description": about.state(),
         }
 
     def __setstate__(self, state: State) -> None:
         with reading(state):
-            moments, dtype = (
-                _core.Moments(dims=state["dims"], parts=state["parts"]),
-                state["time_dtype"],
-            )
+            state = upgraded_moments(state)
+            moments = _core.Moments(state["dims"], state["parts"], bool(state["weighted"]))
+            dtype, about = state["time_dtype"], Description.from_state(state["description"])
             x = PLAIN if dtype is None else time_axis(np.dtype(dtype))
-            about = (
-                Description(x)
-                if state["format"] == 1
-                else Description.from_state(state["description"])
-            )
             expect(about.x[:3] == x[:3], "its x has no valid axis")
             summary = _Summary(moments, dtype, about)
             Moments.__init__(self, nan_policy=state["nan_policy"])

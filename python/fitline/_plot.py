@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ._core import Query
+from ._core import Query, form_of
 from ._input.axes import Axis
 from ._input.columns import Data, Points, gather, read_column
 from ._input.reading import Reading
@@ -213,7 +213,7 @@ def _draw_regressions(ax: Any, fit: Regression, arguments: tuple[ArrayLike, ...]
         ax.plot(shown, fit.predict(x), color=_LINE_COLOR, label="line", zorder=3)
         style = {"color": _LINE_COLOR, "linewidth": 0}
         ax.fill_between(shown, *fit.confidence_band(x), alpha=0.25, label="95% confidence", **style)
-        if fit.method == "y_on_x" and math.isclose(fit._total_weight, fit.count):  # unweighted
+        if fit.method == "y_on_x" and not form_of(fit)["weighted"]:
             ax.fill_between(
                 shown, *fit.prediction_band(x), alpha=0.08, label="95% prediction", **style
             )

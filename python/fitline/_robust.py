@@ -38,7 +38,7 @@ def fit_robust(
     Parameters
     ----------
     loss
-        "tukey" and "welsch" ignore far points altogether, and survive nearly half of the points
+        "tukey" and "welsch" ignore far points altogether, and survive 30 to 50% of the points
         being outliers. "cauchy" lets their pull fade. "huber", "fair", "l12" and "l1" only bound
         it, so a far cluster can still turn the line.
     scale

@@ -90,7 +90,7 @@ void selections(const std::vector<double>& values) {
 
   Moments moments;
   for (Index first = 0; first < 1000; first += 10) moments += Moments(steps_of(values, 10, first));
-  expect_beam(Moments::restore(moments.dims(), moments.save()).fit(), 0, 1000, "moments");
+  expect_beam(Moments::restore(moments.dims(), moments.save(), false).fit(), 0, 1000, "moments");
 }
 
 void robust_fits(std::vector<double> values) {

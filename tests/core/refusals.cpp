@@ -53,7 +53,7 @@ void refusals() {
   expect_refusal("threshold", [&] { return ransac(points, {}); });
   expect_refusal("no such fit", [&] { return fit_many(points, Sets())[1]; });
   expect_refusal("empty", [&] { return Moments().fit(); });
-  expect_refusal("saved moments", [&] { return Moments::restore(2, {{1, 2, 3}}); });
+  expect_refusal("saved moments", [&] { return Moments::restore(2, {{1, 2, 3}}, false); });
   expect_refusal<NoMeaning>("saddle", [&] { return regress(points).saddle(); });
   expect_refusal<NoMeaning>("slope", [&] { return fit_many(points, Sets()).all(Figure::slope); });
 

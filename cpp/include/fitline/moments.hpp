@@ -21,6 +21,7 @@ class Moments {
   // 0 until the first points arrive. Until then, only `count` and `save` can be asked.
   [[nodiscard]] int dims() const { return dims_; }
   [[nodiscard]] Index count() const;
+  [[nodiscard]] bool weighted() const { return weighted_; }
   // With a time scale, x is in the unit `per`.
   [[nodiscard]] Vector centroid(const TimeScale& scale = {}) const;
   // tr(C) I - C, where C is the covariance.
@@ -33,12 +34,13 @@ class Moments {
   // Numbers to store, which every later release can restore. Damaged ones are refused.
   using Parts = std::vector<std::vector<double>>;
   [[nodiscard]] const Parts& save() const { return parts_; }
-  static Moments restore(int dims, Parts parts);
+  static Moments restore(int dims, Parts parts, bool weighted);
 
  private:
   [[nodiscard]] std::vector<double> total() const;
 
   int dims_ = 0;
+  bool weighted_ = false;
   // Each has more than twice the points of the next. Merging only parts of like size keeps the
   // rounding at log n, however small the chunks.
   Parts parts_;

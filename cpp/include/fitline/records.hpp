@@ -14,8 +14,9 @@ FITLINE_ENUM(Kind, line, robust_line, ransac_line, regression, york)
 
 struct Form {
   Kind kind = Kind::line;
-  bool through = false;  // the line was held to a point
-  bool brief = false;    // the record lacks the columns that ordinary data does not need
+  bool through = false;   // the line was held to a point
+  bool brief = false;     // the record lacks the columns that ordinary data does not need
+  bool weighted = false;  // a regression's rows had weights, other than true and false
   int dims = 0;
   Model model = {};  // of a regression
 
@@ -30,7 +31,7 @@ constexpr std::string_view method_name(const Form& form) {
   return form.kind == Kind::york ? name_of(form.kind) : name_of(form.model.method);
 }
 
-inline constexpr int kMostColumns = 21;
+inline constexpr int kMostColumns = 22;
 
 // Records in anyone's memory: `size` of them in each set of a stack.
 struct RecordsView {

@@ -17,7 +17,8 @@ FITLINE_ENUM(Status,
              too_few,        // under two points, or under a window's min_count
              vertical,       // the line has no slope
              nonfinite,      // a NaN or an infinity, under NanPolicy::propagate
-             not_converged)  // an iteration reached its limit; this is the best line found
+             not_converged,  // an iteration reached its limit; this is the best line found
+             no_errors)      // York: no point has an error
 
 // The fit's kind or method has no such figure.
 class NoMeaning : public std::invalid_argument {

@@ -53,7 +53,12 @@ void check_model(Kind kind, const Model& model);
 
 // For `Moments`, as well as for points.
 Records fit_lines(Fitting& fitting, const LineOptions& options);
-Records fit_regressions(Fitting& fitting, const RegressionOptions& options);
+Records fit_regressions(Fitting& fitting, const RegressionOptions& options, bool weighted);
+
+// True and false only choose rows.
+inline bool has_weights(const Points& points) {
+  return points.weights && points.weights.type != Type::boolean;
+}
 
 // Throws unless there is exactly one fit.
 template <class One>

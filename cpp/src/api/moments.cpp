@@ -32,7 +32,8 @@ bool is_sound(const Part& part, int dims) {
 
 }  // namespace
 
-Moments::Moments(const Points& points, const Execution& execution) : dims_(points.dims) {
+Moments::Moments(const Points& points, const Execution& execution)
+    : dims_(points.dims), weighted_(has_weights(points)) {
   require(dims_ == 2 || dims_ == 3, "points must have 2 or 3 coordinates");
   require(points.stack.empty(), "Moments takes one set of points, and not a stack");
   Source source(points);
@@ -52,6 +53,7 @@ Moments& Moments::operator+=(const Moments& other) {
   std::ranges::merge(parts_, other.parts_, std::back_inserter(all), std::greater(), usable_rows,
                      usable_rows);
   dims_ = other.dims_;
+  weighted_ = weighted_ || other.weighted_;
   parts_.clear();
   for (Part& part : all) {
     for (; !parts_.empty() && usable_rows(parts_.back()) <= 2 * usable_rows(part);
@@ -94,10 +96,10 @@ Line Moments::fit(const LineOptions& options) const {
 Regression Moments::regress(const RegressionOptions& options) const {
   const Part sum = total();
   Fitting fitting(without_rows(dims_), Sets(), options.through, sum.data());
-  return only<Regression>(fit_regressions(fitting, options));
+  return only<Regression>(fit_regressions(fitting, options, weighted_));
 }
 
-Moments Moments::restore(int dims, Parts parts) {
+Moments Moments::restore(int dims, Parts parts, bool weighted) {
   require(parts.empty() ? dims == 0 : dims == 2 || dims == 3,
           "saved moments are of 2D or 3D points");
   require(std::ranges::all_of(parts, [&](const Part& part) { return is_sound(part, dims); }) &&
@@ -105,6 +107,7 @@ Moments Moments::restore(int dims, Parts parts) {
           "the saved moments are not ones that were written");
   Moments moments;
   moments.dims_ = dims;
+  moments.weighted_ = weighted;
   moments.parts_ = std::move(parts);
   return moments;
 }

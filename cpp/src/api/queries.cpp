@@ -39,6 +39,9 @@ void answer(Query query, const RecordsView& fits, const Points& points, std::spa
   require_meaning(query, fits.form);
   const Source source(points);
   require(suits(query, fits.form, source.dims), "the points have the wrong number of coordinates");
+  require(query != Query::prediction_band || !fits.form.weighted || source.dims == 2,
+          "after a weighted fit, prediction_band needs the new points' weights, on the scale of "
+          "the fit's; pass weights");
   require(!source.weights, "the points of a query have no weights");
   if (options.owners) {
     require(

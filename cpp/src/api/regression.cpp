@@ -17,7 +17,7 @@ void check_model(Kind kind, const Model& model) {
           "the lengths of a time scale must be positive and finite");
 }
 
-Records fit_regressions(Fitting& fitting, const RegressionOptions& options) {
+Records fit_regressions(Fitting& fitting, const RegressionOptions& options, bool weighted) {
   const Source& source = fitting.source();
   const Model& model = options.model;
   require(source.dims == 2, "a regression needs 2D points");
@@ -25,6 +25,7 @@ Records fit_regressions(Fitting& fitting, const RegressionOptions& options) {
   const bool jackknife = model.errors == Errors::jackknife;
   if (jackknife) fitting.require_rows("errors='jackknife'");
   Form form = fitting.form(Kind::regression, model);
+  form.weighted = weighted;
   // A fit for every row spends much of its time in writing, so it writes the least.
   form.brief = fitting.plan().kind == Plan::Kind::windows && model.method == Method::y_on_x &&
                !jackknife && !form.through && !source.weights && !is_wide(source.values[1]);
@@ -38,13 +39,13 @@ Records fit_regressions(Fitting& fitting, const RegressionOptions& options) {
 
 Regression regress(const Points& xy, const RegressionOptions& options) {
   Fitting fitting(xy, Sets(), options.through);
-  return only<Regression>(fit_regressions(fitting, options));
+  return only<Regression>(fit_regressions(fitting, options, has_weights(xy)));
 }
 
 Many<Regression> regress_many(const Points& xy, const Selection& by,
                               const RegressionOptions& options) {
   Fitting fitting(xy, by, options.through);
-  return Many<Regression>(fit_regressions(fitting, options));
+  return Many<Regression>(fit_regressions(fitting, options, has_weights(xy)));
 }
 
 YorkRegression york(const Points& xy, const PointErrors& errors, const YorkOptions& options) {

@@ -61,7 +61,7 @@ V* write_line_figure(Figure figure, const Subject<V>& subject, V* out) {
     case spread:
       return flatten(fit.template columns<D>(kColumns.spread), out);
     case scale:
-      return flatten(fit[RobustColumns(line_end(fit.form())).scale], out);
+      return flatten(fit[RobustColumns(fit.form()).scale], out);
     case point:
       return flatten(Axis<V, D>(fit).point, out);
     case direction:

@@ -89,6 +89,11 @@ class Estimates : public Record<V>, RegressionColumns {
 
   [[nodiscard]] FITLINE_INLINE V residual_std() const { return root_rss() / sqrt(this->spare()); }
 
+  // Of the errors that the record holds.
+  [[nodiscard]] FITLINE_INLINE V error_scale() const {
+    return model().errors == Errors::scaled ? residual_std() : V(1);
+  }
+
   // The record of the same line with the axes swapped.
   [[nodiscard]] Vec<V, kFull> inverse() const {
     Vec<V, kFull> swapped = filled<kFull>(V(kNaN));
@@ -109,6 +114,9 @@ class Estimates : public Record<V>, RegressionColumns {
       swapped[kHeightError] = at(kHeightError) / abs(slope());
       swapped[kWaist] = at(kWaist) * slope();
       swapped[kRootChi2] = at(kRootChi2);
+      swapped[kLean] = at(kSlopeError) / slope() - at(kLean);
+      swapped[kBlur] = at(kBlur);
+      swapped[kNoise] = at(kNoise);
     }
     const auto level = slope() == V(0);
     swapped = select(level, filled<kFull>(V(kNaN)), swapped);

@@ -46,9 +46,8 @@ class Inference {
  public:
   FITLINE_NOINLINE explicit Inference(const Record<V>& record)
       : fit_(record),
-        slope_(stored() ? SlopeTheory<V>(fit_.slope(), stored_error(Columns::kSlopeError))
-                        : SlopeTheory<V>(fit_)),
-        height_error_(stored() ? stored_error(Columns::kHeightError)
+        slope_(fit_),
+        height_error_(stored() ? fit_[Columns::kHeightError] * fit_.error_scale()
                                : (record.form().through ? V(0) : fit_.vertical_spread()) /
                                      sqrt(fit_.spare())),
         waist_(stored() ? record[Columns::kWaist] : V(0)) {}
@@ -107,11 +106,6 @@ class Inference {
   using Columns = RegressionColumns;
 
   [[nodiscard]] bool stored() const { return stores_errors(fit_.form()); }
-
-  [[nodiscard]] V stored_error(int column) const {
-    return fit_.model().errors == Errors::scaled ? fit_[column] * fit_.residual_std()
-                                                 : fit_[column];
-  }
 
   [[nodiscard]] V lever_to_zero() const { return -(fit_.anchor_x() + waist_); }
 

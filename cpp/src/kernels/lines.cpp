@@ -13,22 +13,26 @@ T* rows_of(const Set<D>& set, T* all) {
 }
 
 template <int D>
+std::array<double, kMostColumns> record_of(const RobustFit<D>& fit, const Form& form) {
+  const RobustColumns columns(form);
+  std::array<double, kMostColumns> record = {};
+  std::ranges::copy(fit.line, record.begin());
+  std::ranges::copy(fit.direction_errors, record.begin() + columns.direction_error);
+  record[columns.scale] = fit.scale;
+  return record;
+}
+
+template <int D>
 void fit_robust_lines(const Call& call, const RobustOptions& options, double* weights) {
-  const RobustColumns columns(line_end(call.records.form()));
   solve_from_rows<D>(call, 200, [&](const Set<D>& set) {
-    const MEstimate<D> estimate = solve_m_estimate(options, set, rows_of(set, weights));
-    std::array<double, kMostColumns> record = {};
-    std::ranges::copy(estimate.line, record.begin());
-    record[columns.scale] = estimate.scale;
-    record[columns.direction_error] = estimate.direction_error;
-    return record;
+    return record_of(solve_m_estimate(options, set, rows_of(set, weights)), call.records.form());
   });
 }
 
 template <int D>
 void fit_ransac_lines(const Call& call, const RansacOptions& options, bool* inliers) {
   solve_from_rows<D>(call, 100, [&](const Set<D>& set) {
-    return solve_ransac(options, set, rows_of(set, inliers));
+    return record_of(solve_ransac(options, set, rows_of(set, inliers)), call.records.form());
   });
 }
 

@@ -14,10 +14,11 @@ void name_line_columns(const Form& form, std::vector<std::string>& names) {
   if (form.dims == 3) vector(columns.normal, "normal");
   if (!form.brief) vector(columns.point_low, "point_low");
   if (form.through) vector(columns.point, "point");
-  if (form.kind != Kind::robust_line) return;
-  const RobustColumns robust(line_end(form));
-  names[robust.scale] = "scale";
-  names[robust.direction_error] = "direction_error";
+  if (form.kind == Kind::line) return;
+  const RobustColumns robust(form);
+  for (int j = 1; j < form.dims; ++j)
+    names[robust.direction_error + j - 1] = "direction_error_" + std::to_string(j);
+  if (form.kind == Kind::robust_line) names[robust.scale] = "scale";
 }
 
 void name_regression_columns(std::vector<std::string>& names) {
@@ -37,13 +38,16 @@ void name_regression_columns(std::vector<std::string>& names) {
   names[Columns::kHeightError] = "height_error";
   names[Columns::kWaist] = "waist";
   names[Columns::kRootChi2] = "root_chi2";
+  names[Columns::kLean] = "lean";
+  names[Columns::kBlur] = "blur";
+  names[Columns::kNoise] = "noise";
 }
 
 }  // namespace
 
 int Form::columns() const {
   if (!is_line()) return regression_end(*this);
-  return kind == Kind::robust_line ? RobustColumns(line_end(*this)).end : line_end(*this);
+  return kind == Kind::line ? line_end(*this) : RobustColumns(*this).end;
 }
 
 std::vector<std::string> Form::column_names() const {

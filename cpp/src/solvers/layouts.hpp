@@ -34,20 +34,22 @@ struct LineColumns {
   int end;
 };
 
-// A robust line has these after the line's own.
-struct RobustColumns {
-  constexpr explicit RobustColumns(int line_end)
-      : scale(line_end), direction_error(scale + 1), end(scale + 2) {}
-
-  int scale;
-  int direction_error;  // toward any one side
-  int end;
-};
-
 constexpr int line_end(const Form& form) {
   const LineColumns columns(form.dims);
   return form.through ? columns.end : (form.brief ? columns.point_low : columns.point);
 }
+
+// The lines of `fit_robust` and `ransac` have these after the line's own.
+struct RobustColumns {
+  constexpr explicit RobustColumns(const Form& form)
+      : direction_error(line_end(form)),
+        scale(direction_error + form.dims - 1),
+        end(scale + (form.kind == Kind::robust_line ? 1 : 0)) {}
+
+  int direction_error;  // toward each of the other axes
+  int scale;            // of `fit_robust` only
+  int end;
+};
 
 constexpr int point_column(const Form& form) {
   return form.through ? LineColumns(form.dims).point : LineColumns(form.dims).centroid;
@@ -74,6 +76,9 @@ struct RegressionColumns {
     kHeightError,  // the standard error of the line's height at its waist
     kWaist,        // where slope and height are uncorrelated, as x less the anchor's
     kRootChi2,
+    kLean,  // York's: these two as in SlopeTheory
+    kBlur,
+    kNoise,  // the RMS error of the adjusted points, over their spread
     kFull,
   };
 };
@@ -89,7 +94,8 @@ constexpr int regression_end(const Form& form) {
   return form.through ? Columns::kSlopeError : (form.brief ? Columns::kBrief : Columns::kUsual);
 }
 
-static_assert(RobustColumns(LineColumns(3).end).end <= kMostColumns &&
+static_assert(RobustColumns({.kind = Kind::robust_line, .through = true, .dims = 3}).end <=
+                  kMostColumns &&
               RegressionColumns::kFull <= kMostColumns);
 
 }  // namespace fitline

@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from .. import _core
+from .._input.axes import time_axis
 from . import tuples
 
 FORMAT_VERSION = 2
@@ -62,6 +63,19 @@ def upgraded(state: State, kind: str) -> State:
     return _from_format_1(state, kind) if state["format"] == 1 else state
 
 
+def upgraded_moments(state: State) -> State:
+    if state["format"] != 1:
+        return state
+    dtype = state["time_dtype"]
+    x = {} if dtype is None else time_axis(np.dtype(dtype))._asdict()
+    weighted = any(part[0] != part[2] for part in state["parts"])  # its count, and its weight
+    return state | {"weighted": weighted, "description": {"x": x}}
+
+
+_FORM_1 = {
+    "dims": 2, "through": False, "brief": False, "weighted": False, "method": "y_on_x",
+    "errors": "analytic", "variance_ratio": 1.0, "tick": 1.0, "per": 1.0,
+}  # fmt: skip
 _REGRESSION_COLUMNS_1 = (
     "tally", "slope", "anchor_x", "anchor_x_low", "anchor_y", "spread_x", "unexplained",
     "anchor_y_low", "explained", "root_weight", "centroid_x", "centroid_y",
@@ -77,28 +91,42 @@ _LINE_VECTORS_1 = {
 
 def _from_format_1(state: State, kind: str) -> State:
     """There, the number of columns told the form, and robust figures had an array of their own."""
-    records = np.asarray(state["records"], np.float64)
-    width = records.shape[-1]
-    form = {"kind": kind, "dims": 2, "through": False, "brief": False, "method": "y_on_x",
-            "errors": "analytic", "variance_ratio": 1.0, "tick": 1.0, "per": 1.0}  # fmt: skip
-    if kind in ("regression", "york"):
-        model, clock = state["model"], state["model"]["clock"]
-        form |= {name: model[name] for name in ("through", "errors", "variance_ratio")}
-        form |= {"brief": width == 7, "tick": clock["tick"], "per": clock["per"]}
-        if kind == "regression":
-            form["method"] = model["method"]
-        return state | {
-            "form": form,
-            "columns": _REGRESSION_COLUMNS_1[:width],
-            "description": {"x": clock},
-        }
-    dims, vectors = _LINE_VECTORS_1[width]
-    form |= {"dims": dims, "through": "point" in vectors, "brief": "point" not in vectors}
-    columns = ["tally", *(f"{name}_{j}" for name in vectors.split() for j in range(dims))]
-    if kind == "robust_line":
-        columns += ["scale", "direction_error"]
-        records = np.concatenate([records, state["figures"]], axis=-1)
-    if form["through"]:
-        columns += [f"point_low_{j}" for j in range(dims)]
-        records = np.concatenate([records, np.zeros((*records.shape[:-1], dims))], axis=-1)
-    return state | {"form": form, "columns": columns, "records": records, "description": {}}
+    given = list(np.moveaxis(np.asarray(state["records"], np.float64), -1, 0))
+    migrate = _regression_from_1 if kind in ("regression", "york") else _line_from_1
+    with np.errstate(all="ignore"):
+        form, columns = migrate(state, kind, given)
+    return state | {
+        "form": _FORM_1 | form | {"kind": kind},
+        "columns": list(columns),
+        "records": np.stack(np.broadcast_arrays(*columns.values()), axis=-1),
+        "description": {"x": state["model"]["clock"]} if "model" in state else {},
+    }
+
+
+def _regression_from_1(state: State, kind: str, given: list[Any]) -> tuple[State, State]:
+    model, columns = state["model"], dict(zip(_REGRESSION_COLUMNS_1, given, strict=False))
+    form = {name: model[name] for name in ("through", "errors", "variance_ratio")}
+    form |= {"brief": len(given) == 7, "tick": model["clock"]["tick"], "per": model["clock"]["per"]}
+    if kind == "regression":
+        form["method"] = model["method"]
+    if "root_weight" in columns:
+        mean_weight = columns["root_weight"] ** 2 / (columns["tally"] // 16)
+        form["weighted"] = bool((abs(mean_weight - 1) > 1e-12).any())
+    return form, columns | dict.fromkeys(("lean", "blur", "noise"), 0.0)
+
+
+def _line_from_1(state: State, kind: str, given: list[Any]) -> tuple[State, State]:
+    dims, vectors = _LINE_VECTORS_1[len(given)]
+    through = "point" in vectors
+    names = ["tally", *(f"{name}_{j}" for name in vectors.split() for j in range(dims))]
+    columns = dict(zip(names, given, strict=True)) | {f"point_low_{j}": 0.0 for j in range(dims)}
+    spread = [columns[f"spread_{j}"] for j in range(dims)]
+    dof = columns["tally"] // 16 - (1 if through else 2)
+    per_noise = np.where(dof > 0, 1 / spread[0] / np.sqrt(dof), np.nan)  # as in a plain fit
+    if kind == "robust_line":  # its one error was for round noise, and lacked the gap
+        columns["scale"], error = np.moveaxis(state["figures"], -1, 0)
+        noise = np.hypot(spread[1], spread[-1]) / np.sqrt(2)
+        per_noise = np.where(noise > 0, error / noise, error)
+    for j in range(1, dims):
+        columns[f"direction_error_{j}"] = per_noise * spread[j] / (1 - (spread[j] / spread[0]) ** 2)
+    return {"dims": dims, "through": through, "brief": not through}, columns

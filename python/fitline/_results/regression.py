@@ -68,7 +68,6 @@ class Regression(Result):
 
     _saddle: Final[Floats] = field(Figure.saddle)
     _spread_x: Final[Real] = field(Figure.spread_x)
-    _total_weight: Final[Real] = field(Figure.total_weight)
     _relation_t: Final[Real] = field(Figure.relation_t)
     _interval_dof: Final[Real] = field(Figure.interval_dof)
     _joint_dof: Final[Real] = field(Figure.joint_dof)
@@ -120,8 +119,8 @@ class Regression(Result):
     ) -> Interval:
         """The interval for a new y at each `x`, as (low, high). Only for "y_on_x".
 
-        `weights` are those of the new points, on the scale of the fit's. They default to 1, so
-        pass them after a weighted fit.
+        `weights` are those of the new points, on the scale of the fit's. After a weighted fit
+        they must be given.
         """
         if weights is not None and (read("weights", weights).floats() <= 0).any():
             raise ValueError("weights must be positive")
@@ -214,7 +213,11 @@ class Regression(Result):
 
 
 class YorkRegression(Regression):
-    """The result of `york`. `rss` is `chi2`, and `r` is that of the unweighted points."""
+    """The result of `york`. `rss` is `chi2`, and `r` is that of the unweighted points.
+
+    Its standard errors and covariance are those of York and others (2004). Its intervals, bands
+    and tests add Fuller's second-order term, which matters where the errors rival the spread.
+    """
 
     __module__ = "fitline"
     __slots__ = ()

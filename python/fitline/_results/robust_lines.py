@@ -83,7 +83,11 @@ class RobustLine(LineWithRows):
 
 
 class RansacLine(LineWithRows):
-    """The result of `ransac`: the `Line` that `fit` gives for its `inliers`."""
+    """The result of `ransac`: the `Line` that `fit` gives for its `inliers`.
+
+    Where the line of all the points has over 1% more inliers than any such line, it is that one.
+    Its `direction_stderr` is by Huber's sandwich.
+    """
 
     __module__ = "fitline"
     __slots__ = ()

@@ -37,6 +37,8 @@ def report(status: Status, count: int) -> None:
             "the line is vertical and has no slope (x is constant, or does not vary with y); "
             "fitline.fit(x, y) can represent it"
         )
+    if status is Status.NO_ERRORS:
+        raise FitError("sx and sy are zero in every row; use regress for points without errors")
     if status is Status.DISC or status is Status.BALL:
         _warn(
             f"the points are spread like a {status.name.lower()}, so many lines fit equally "

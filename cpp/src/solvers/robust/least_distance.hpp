@@ -32,7 +32,7 @@ class LeastDistance {
 
  private:
   [[nodiscard]] double cost(const Cloud<D>& points, const TrialLine<D>& line) const {
-    return set_.template sum<1>(points, line, [](auto& sums, Offsets at, Pack prior) {
+    return set_.template sum<1>(points, line, [](auto& sums, const Offsets<D>& at, Pack prior) {
       sums[0] += sqrt(at.distance2 * prior);
     })[0];
   }

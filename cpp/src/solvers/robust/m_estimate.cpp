@@ -4,6 +4,7 @@
 #include "solvers/robust/losses.hpp"
 #include "solvers/robust/outcome.hpp"
 #include "solvers/robust/robust.hpp"
+#include "solvers/robust/sandwich.hpp"
 
 namespace fitline::FITLINE_ISA {
 namespace {
@@ -60,41 +61,56 @@ typename LeastDistance<D>::Outcome iterate(TrialSet<D>& set, const RobustOptions
   }
 }
 
-// The standard error of the direction, toward any one side, by Huber's sandwich.
+// For a loss at that scale.
 template <int D>
-double direction_error(const TrialSet<D>& set, const TrialLine<D>& line, Loss loss, double scale,
-                       double count) {
-  if (scale == 0) return 0;
+Vec<double, D - 1> smooth_errors(const TrialSet<D>& set, const TrialLine<D>& line, Loss loss,
+                                 double scale, double count) {
   constexpr double kStep = 0x1p-20;
   const Standardiser standardise(scale);
-  const double per_spread = 1 / line.spread;
-  const auto [meat, bread] =
-      set.template sum<2>(set.cloud, line, [&](auto& sums, Offsets at, Pack prior) {
-        const Pack u2 = standardise(at.distance2, prior);
-        const Pack weight = loss_weight(loss, u2);
-        const Pack bend =
-            (loss_weight(loss, u2 * (1 + 2 * kStep)) - weight) * (1 / kStep);  // u w'(u)
-        const Pack lever = at.along * per_spread;
-        // Only the derivative of "l1" needs smoothing.
-        const Pack pull =
-            (loss == Loss::l1 ? kL1Bend * inverse_or_zero(sqrt(u2)) : weight) * prior * lever;
-        sums[0] += select(weight > 0.0, pull * pull * at.distance2, 0.0);
-        sums[1] += select(weight > 0.0,
-                          mul_add(bend, Pack(1.0 / (D - 1)), weight) * prior * lever * lever, 0.0);
-      });
-  if (!(bread > 0) || count <= set.needed()) return kNaN;
-  return sqrt(meat / (D - 1) * count / (count - set.needed())) / bread * per_spread;
+  return sandwich_errors(set, line, count, [&](Pack distance2, Pack prior) {
+    const Pack u2 = standardise(distance2, prior);
+    const Pack weight = loss_weight(loss, u2);
+    const Pack bend = (loss_weight(loss, u2 * (1 + 2 * kStep)) - weight) * (1 / kStep);
+    if (loss != Loss::l1) return Influence{weight, bend, weight};
+    // The points that the line has drawn onto itself overstate the density about it.
+    const Pack share = select(u2 > 1e-4, Pack(1.0), Pack(D == 2 ? 0.5 : 0.0));
+    return Influence{share * weight, share * bend, kL1Bend * inverse_or_zero(sqrt(u2))};
+  });
 }
 
 template <int D>
-MEstimate<D> estimate(const RobustOptions& options, const Set<D>& given, TrialSet<D>& set) {
+Vec<double, D - 1> direction_errors(const TrialSet<D>& set, TrialLine<D> line, Loss loss,
+                                    double scale, double count) {
+  if (scale == 0) return filled<D - 1>(count > set.needed() ? 0 : kNaN);
+  if (loss != Loss::l1) return smooth_errors(set, line, loss, scale, count);
+  if (set.needed() == 2) {  // its point lies between the few that are on it, and not in the middle
+    const Standardiser standardise(scale);
+    const auto [total, moment] =
+        set.template sum<2>(set.cloud, line, [&](auto& sums, const Offsets<D>& at, Pack prior) {
+          const Pack weight = prior * loss_weight(loss, standardise(at.distance2, prior));
+          sums[0] += weight;
+          sums[1] += weight * at.along;
+        });
+    for (int j = 0; j < D; ++j)
+      advance(line.point.high[j], line.point.low[j], moment / total * line.direction[j]);
+  }
+  auto errors = smooth_errors(set, line, loss, scale, count);
+  if constexpr (D == 3) {  // the quieter axis needs less smoothing
+    const int quieter = errors[0] < errors[1] ? 0 : 1;
+    errors[quieter] = smooth_errors(set, line, loss, scale / 2, count)[quieter];
+  }
+  return errors;
+}
+
+template <int D>
+RobustFit<D> estimate(const RobustOptions& options, const Set<D>& given, TrialSet<D>& set) {
   const double unit = set.cloud.placement.unit;
   if (!set.has_choice()) {
-    return {line_record(given, set.cloud, set.weigh_plainly(), true),
+    return {line_record(given, set.cloud, set.weigh_plainly(), true), filled<D - 1>(kNaN),
             options.scale > 0 ? options.scale : kNaN};
   }
   const Jury<D> jury(set.cloud);
-  Start<D> start = least_median(set, jury.points());
+  Start<D> start = least_median(set, jury);
   if (options.scale > 0) {
     start.scale = options.scale / unit;
   } else {
@@ -106,16 +122,17 @@ MEstimate<D> estimate(const RobustOptions& options, const Set<D>& given, TrialSe
           : iterate(set, options, start);
   const auto line = options.standard_error ? set.line_of(scatter) : std::nullopt;
   return {line_record(given, set.cloud, scatter, converged),
-          options.scale > 0 ? options.scale : start.scale * unit,
-          line ? direction_error(set, *line, options.loss, start.scale, scatter.count) : kNaN};
+          line ? direction_errors(set, *line, options.loss, start.scale, scatter.count)
+               : filled<D - 1>(kNaN),
+          options.scale > 0 ? options.scale : start.scale * unit};
 }
 
 }  // namespace
 
 template <int D>
-MEstimate<D> solve_m_estimate(const RobustOptions& options, const Set<D>& set, double* weights) {
+RobustFit<D> solve_m_estimate(const RobustOptions& options, const Set<D>& set, double* weights) {
   TrialSet<D> trials(set);
-  const MEstimate<D> result = estimate(options, set, trials);
+  const RobustFit<D> result = estimate(options, set, trials);
   if (!has_line(result.line)) return {result.line};
   const double mean_weight = trials.cloud.mean_weight;
   if (weights != nullptr)
@@ -123,7 +140,7 @@ MEstimate<D> solve_m_estimate(const RobustOptions& options, const Set<D>& set, d
   return result;
 }
 
-template MEstimate<2> solve_m_estimate(const RobustOptions&, const Set<2>&, double*);
-template MEstimate<3> solve_m_estimate(const RobustOptions&, const Set<3>&, double*);
+template RobustFit<2> solve_m_estimate(const RobustOptions&, const Set<2>&, double*);
+template RobustFit<3> solve_m_estimate(const RobustOptions&, const Set<3>&, double*);
 
 }  // namespace fitline::FITLINE_ISA

@@ -1,14 +1,16 @@
 // RANSAC (Fischler and Bolles): of lines through random pairs, the one with most points within
-// the threshold, refitted to those points until they no longer change.
+// the threshold, optimised locally (Chum, Matas and Kittler) and refitted until those points
+// settle.
 #include "solvers/robust/outcome.hpp"
 #include "solvers/robust/robust.hpp"
-#include "solvers/robust/trial_set.hpp"
+#include "solvers/robust/sandwich.hpp"
 
 namespace fitline::FITLINE_ISA {
 namespace {
 
 // Each refit lowers Σ min(distance², threshold²), so the inliers settle, mostly within ten.
 constexpr int kMostRefits = 500;
+constexpr int kMostRestarts = 16;
 
 // The trials after which a sample of inliers alone has been drawn, with the given confidence.
 double trials_needed(double confidence, double inliers, double count, int sample) {
@@ -17,61 +19,141 @@ double trials_needed(double confidence, double inliers, double count, int sample
 }
 
 template <int D>
-LineRecord<D> find_consensus(const RansacOptions& options, const Set<D>& given, TrialSet<D>& set) {
-  const double threshold = options.threshold / set.cloud.placement.unit;
-  const double limit2 = threshold * threshold;
-  Random random(options.seed);
-  std::optional<TrialLine<D>> line;
-  double most = 0;
-  double needed = kInfinity;
-  Index trials = 0;
-  for (; trials < options.max_trials && static_cast<double>(trials) < needed; ++trials) {
-    if (trials % 64 == 63) given.team.checkpoint();
-    const TrialLine<D> trial = set.draw(random, set.cloud);
-    const auto [inliers] =
-        set.template sum<1>(set.cloud, trial, [&](auto& sums, Offsets at, Pack prior) {
-          sums[0] = select(at.distance2 <= limit2 && prior > 0.0, sums[0] + 1.0, sums[0]);
-        });
-    if (inliers <= most) continue;
-    most = inliers;
-    line = trial;
-    needed =
-        trials_needed(options.confidence, most, static_cast<double>(set.cloud.count), set.needed());
+class Consensus {
+ public:
+  Consensus(const RansacOptions& options, const Set<D>& given, TrialSet<D>& set)
+      : options_(options),
+        given_(given),
+        set_(set),
+        threshold_(options.threshold / set.cloud.placement.unit),
+        random_(options.seed) {}
+
+  // Leaves the cloud's weights positive for the inliers alone.
+  RobustFit<D> find() {
+    const bool sure = sample();
+    if (drawn_) {
+      polish(*drawn_, 2);
+      if (best_.inliers < most_ || set_.cloud.count <= kBlockRows) polish(*drawn_, 1);
+      match_plain_fit();
+    }
+    if (best_.line) best_.scatter.count = keep_within(*best_.line, 1).scatter.count;
+    RobustFit<D> fit{line_record(given_, set_.cloud, best_.scatter, sure && best_.settled)};
+    if (best_.scatter.count <= set_.needed()) {
+      withdraw(fit.line, Status::too_few);  // any sample agrees with itself
+    } else if (best_.line) {
+      fit.direction_errors = direction_errors(*best_.line, best_.scatter.count);
+    }
+    return fit;
   }
 
-  const auto within = [&](Pack distance2, Pack) {
-    return select(distance2 <= limit2, Pack(1.0), Pack(0.0));
+ private:
+  struct Candidate {
+    std::optional<TrialLine<D>> line;
+    Scatter<double, D> scatter = Scatter<double, D>::empty();
+    double inliers = 0;
+    bool settled = false;
   };
-  auto scatter = Scatter<double, D>::empty();
-  bool settled = false;
-  for (int round = 0; line && !settled && round < kMostRefits; ++round) {
-    const auto refit = set.reweigh(*line, within);
-    scatter = refit.scatter;
-    settled = refit.changed == 0;
-    line = set.line_of(scatter);
+
+  [[nodiscard]] double count_inliers(const TrialLine<D>& line) const {
+    const double limit2 = threshold_ * threshold_;
+    return set_.template sum<1>(
+        set_.cloud, line, [=](auto& sums, const Offsets<D>& at, Pack prior) {
+          sums[0] = select(at.distance2 <= limit2 && prior > 0.0, sums[0] + 1.0, sums[0]);
+        })[0];
   }
-  if (line) scatter.count = set.reweigh(*line, within).scatter.count;
-  LineRecord<D> record =
-      line_record(given, set.cloud, scatter, settled && static_cast<double>(trials) >= needed);
-  if (scatter.count <= set.needed())
-    withdraw(record, Status::too_few);  // any sample agrees with itself
-  return record;
-}
+
+  auto keep_within(const TrialLine<D>& line, double thresholds) {
+    const double limit2 = thresholds * threshold_ * thresholds * threshold_;
+    return set_.reweigh(line, [=](Pack distance2, Pack) {
+      return select(distance2 <= limit2, Pack(1.0), Pack(0.0));
+    });
+  }
+
+  // Returns whether it reached the confidence.
+  bool sample() {
+    double needed = kInfinity;
+    Index trials = 0;
+    for (; trials < options_.max_trials && static_cast<double>(trials) < needed; ++trials) {
+      if (trials % 64 == 63) given_.team.checkpoint();
+      const TrialLine<D> trial = set_.draw(random_, set_.cloud);
+      const double inliers = count_inliers(trial);
+      if (inliers <= most_) continue;
+      most_ = inliers;
+      drawn_ = trial;
+      needed = trials_needed(options_.confidence, most_, static_cast<double>(set_.cloud.count),
+                             set_.needed());
+    }
+    return static_cast<double>(trials) >= needed;
+  }
+
+  // Refits until the inliers settle. Before that it takes the points within `reach` thresholds, for
+  // as long as they grow, which frees a line that runs slantwise through a band.
+  void polish(const TrialLine<D>& start, double reach) {
+    Candidate next{start};
+    for (int round = 0; next.line && !next.settled && round < kMostRefits; ++round) {
+      const auto refit = keep_within(*next.line, reach);
+      const bool settled = reach == 1 && round > 0 && refit.changed == 0;
+      if (refit.scatter.count <= 1.02 * max(next.inliers, most_)) reach = 1;
+      next = {set_.line_of(refit.scatter), refit.scatter, refit.scatter.count, settled};
+    }
+    if (next.inliers > best_.inliers) best_ = next;
+  }
+
+  // The result should hold as many points as the least-squares line of them all. Refits lower a sum
+  // of squares and may shed a few, so if none comes within 1%, the result is that line itself.
+  void match_plain_fit() {
+    const auto count = static_cast<double>(set_.cloud.count);
+    if (best_.inliers == count) return;
+    const Scatter<double, D> all = set_.weigh_plainly();
+    const auto plain = set_.line_of(all);
+    // Seen from far sentinels, all other points would round onto it.
+    if (!plain || 1024 * kEpsilon * plain->spread * sqrt(count) > threshold_) return;
+    const double held = count_inliers(*plain);
+    if (held > best_.inliers) polish(*plain, 1);
+    const auto falls_short = [&] { return best_.inliers < 0.99 * held; };
+    for (int start = 0; start < kMostRestarts && falls_short(); ++start)
+      polish(set_.draw(random_, set_.cloud), 1);
+    if (falls_short()) best_ = {plain, all, held, true};
+  }
+
+  // The weight falls from 1 to 0 at the threshold, so the sandwich needs the density of the points
+  // there. A triangular kernel gives it.
+  [[nodiscard]] Vec<double, D - 1> direction_errors(const TrialLine<D>& line, double count) const {
+    const double threshold = threshold_;
+    const double per_width = 1 / (threshold * min(0.9, 1.5 * std::pow(count, -0.2)));
+    return sandwich_errors(set_, line, count, [=](Pack distance2, Pack) {
+      const Pack distance = sqrt(distance2);
+      const Pack weight = select(distance <= threshold, Pack(1.0), Pack(0.0));
+      const Pack kernel = max(1.0 - abs(distance - threshold) * per_width, Pack(0.0)) * per_width;
+      return Influence{weight, -distance * kernel, weight};
+    });
+  }
+
+  const RansacOptions& options_;
+  const Set<D>& given_;
+  TrialSet<D>& set_;
+  double threshold_;
+  Random random_;
+  std::optional<TrialLine<D>> drawn_;  // the best line through a sample
+  double most_ = 0;                    // its inliers
+  Candidate best_;
+};
 
 }  // namespace
 
 template <int D>
-LineRecord<D> solve_ransac(const RansacOptions& options, const Set<D>& set, bool* inliers) {
+RobustFit<D> solve_ransac(const RansacOptions& options, const Set<D>& set, bool* inliers) {
   TrialSet<D> trials(set);
-  const LineRecord<D> record = trials.has_choice()
-                                   ? find_consensus(options, set, trials)
-                                   : line_record(set, trials.cloud, trials.weigh_plainly(), true);
-  if (has_line(record) && inliers != nullptr)
+  const RobustFit<D> fit =
+      trials.has_choice()
+          ? Consensus<D>(options, set, trials).find()
+          : RobustFit<D>{line_record(set, trials.cloud, trials.weigh_plainly(), true)};
+  if (has_line(fit.line) && inliers != nullptr)
     export_weights(set, trials.cloud, inliers, [](double weight) { return weight > 0; });
-  return record;
+  return fit;
 }
 
-template LineRecord<2> solve_ransac(const RansacOptions&, const Set<2>&, bool*);
-template LineRecord<3> solve_ransac(const RansacOptions&, const Set<3>&, bool*);
+template RobustFit<2> solve_ransac(const RansacOptions&, const Set<2>&, bool*);
+template RobustFit<3> solve_ransac(const RansacOptions&, const Set<3>&, bool*);
 
 }  // namespace fitline::FITLINE_ISA

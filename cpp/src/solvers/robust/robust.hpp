@@ -7,16 +7,16 @@
 namespace fitline::FITLINE_ISA {
 
 template <int D>
-struct MEstimate {
+struct RobustFit {
   LineRecord<D> line;
+  Vec<double, D - 1> direction_errors = filled<D - 1>(kNaN);
   double scale = kNaN;
-  double direction_error = kNaN;
 };
 
 template <int D>
-MEstimate<D> solve_m_estimate(const RobustOptions& options, const Set<D>& set, double* weights);
+RobustFit<D> solve_m_estimate(const RobustOptions& options, const Set<D>& set, double* weights);
 
 template <int D>
-LineRecord<D> solve_ransac(const RansacOptions& options, const Set<D>& set, bool* inliers);
+RobustFit<D> solve_ransac(const RansacOptions& options, const Set<D>& set, bool* inliers);
 
 }  // namespace fitline::FITLINE_ISA

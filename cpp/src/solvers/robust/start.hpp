@@ -1,70 +1,12 @@
-// Where a robust fit starts: a line and a scale that nearly half of the points cannot move.
+// Where a robust fit starts: a line and a scale that outliers do not move.
 // A point's residual is its distance times the root of its prior weight.
 #pragma once
 
-#include "platform/order_statistics.hpp"
+#include "solvers/robust/jury.hpp"
+#include "solvers/robust/rounding.hpp"
 #include "solvers/robust/trial_set.hpp"
 
 namespace fitline::FITLINE_ISA {
-
-// The points that trial lines are judged on: all of a small cloud, or else a sample.
-//
-// Under weights, points vote in proportion to them, or the many that hardly count would outvote the
-// few that do. Votes are capped at the upper quartile, so that a few heavy outliers cannot win.
-template <int D>
-class Jury {
- public:
-  explicit Jury(const Cloud<D>& cloud) : cloud_(cloud) {
-    const auto [lightest, heaviest] = std::minmax_element(cloud.prior, cloud.prior + cloud.count);
-    const bool even = *lightest == *heaviest;
-    full_vote_ = even ? *heaviest : upper_quartile();
-    if (even && cloud.count <= kMostPoints) return;
-    sample_ = draw_sample(std::min(kMostPoints, 4 * cloud.count), even);
-  }
-
-  [[nodiscard]] const Cloud<D>& points() const { return sample_ ? *sample_ : cloud_; }
-
-  template <class V>
-  [[nodiscard]] FITLINE_INLINE V vote(V prior) const {
-    return min(prior * V(1 / full_vote_), V(1));
-  }
-
- private:
-  static constexpr Index kMostPoints = 1024;
-
-  [[nodiscard]] double upper_quartile() const {
-    const Index count = cloud_.count;
-    std::copy_n(cloud_.prior, count, cloud_.weight);
-    const Index rank = std::max<Index>(0, std::min(count - 5, 3 * count / 4));
-    return max(select_rank(cloud_.weight, count, rank), std::numeric_limits<double>::min());
-  }
-
-  // One point from each of `size` equal shares of the votes.
-  [[nodiscard]] Cloud<D> draw_sample(Index size, bool even) const {
-    Cloud<D> sample(size, true);
-    auto total = static_cast<double>(cloud_.count);
-    for (Index i = 0; i < cloud_.count && !even; ++i) total -= 1 - vote(cloud_.prior[i]);
-    Random random(1);
-    Index chosen = 0;
-    double passed = vote(cloud_.prior[0]);
-    for (Index i = 0; i < size; ++i) {
-      const auto place = static_cast<double>(i * 1024 + random.below(1024)) /
-                         static_cast<double>(size * 1024) * total;
-      if (even) chosen = static_cast<Index>(place);
-      while (!even && passed <= place && chosen + 1 < cloud_.count)
-        passed += vote(cloud_.prior[++chosen]);
-      for (int j = 0; j < D; ++j) sample.plane[j][i] = cloud_.plane[j][chosen];
-      sample.prior[i] = cloud_.prior[chosen];
-    }
-    sample.count = size;
-    sample.pad();
-    return sample;
-  }
-
-  const Cloud<D>& cloud_;
-  std::optional<Cloud<D>> sample_;
-  double full_vote_;
-};
 
 // Calls judge(line) for the lines through all pairs if there are at most `budget`, and else for
 // that many drawn with a fixed seed. Returns whether it tried all.
@@ -92,10 +34,13 @@ struct Start {
 
 // The line with the least median residual (Rousseeuw, 1984).
 template <int D>
-Start<D> least_median(const TrialSet<D>& set, const Cloud<D>& jury) {
+Start<D> least_median(const TrialSet<D>& set, const Jury<D>& voters) {
   // With half of the points outliers, 48 pairs all miss the line one time in a million.
   constexpr Index kPairs = 48;
-  const Index half = (jury.count + set.needed() + 1) / 2;
+  const Cloud<D>& jury = voters.points();
+  const double votes = max(std::round(voters.votes()), set.needed() + 1.0);
+  const auto half = static_cast<Index>(
+      std::ceil(floor((votes + set.needed() + 1) / 2) * static_cast<double>(jury.count) / votes));
   const Planes<double, D> reader = jury.reader();
   double* residuals = jury.weight;
   std::optional<TrialLine<D>> best;
@@ -120,24 +65,9 @@ Start<D> least_median(const TrialSet<D>& set, const Cloud<D>& jury) {
   // The median of a half-normal and of a Rayleigh distance, and a factor for small samples:
   // Rousseeuw's, with a term for the smallest, where the best of few pairs fits by luck.
   const double gaussian_median = D == 2 ? 0.6745 : 1.1774;
-  const double spare = static_cast<double>(set.cloud.count - set.needed());
+  const double spare = votes - set.needed();
   return {best.value(),
           sqrt(median2) / gaussian_median * (1 + 5 / spare + 60 / (spare * spare * spare))};
-}
-
-// Rounded coordinates, such as pixels, can put most points exactly on one line and the others a
-// step off it. That step is taken as the least gap between two values of a coordinate.
-template <int D>
-double grid_step(const Cloud<D>& jury) {
-  double step = kInfinity;
-  for (const double* plane : jury.plane) {
-    std::sort(jury.weight, std::copy_n(plane, jury.count, jury.weight));
-    for (Index i = 1; i < jury.count; ++i) {
-      if (jury.weight[i] > jury.weight[i - 1])
-        step = min(step, jury.weight[i] - jury.weight[i - 1]);
-    }
-  }
-  return step < kInfinity ? step : 0;
 }
 
 // The median takes outliers for a wider scatter. This refits to the points within three scales,
@@ -148,7 +78,7 @@ Start<D> trim(TrialSet<D>& set, const Jury<D>& jury, Start<D> start) {
   // The part of a Gaussian's variance that lies within three standard deviations.
   const double kept_variance = D == 2 ? 0.9733 : 0.9494;
   const bool exact = start.scale <= 16 * kEpsilon * largest_magnitude(start.line.point.high);
-  const double step = exact ? 1.01 * grid_step(jury.points()) : 0;
+  const double step = exact ? 1.01 * Rounding<D>(jury.points(), start.line).reach() : 0;
   double cut = 3;
   for (int round = 0; round < kMostTrims; ++round) {
     const double limit2 = cut * start.scale * cut * start.scale;
@@ -158,11 +88,12 @@ Start<D> trim(TrialSet<D>& set, const Jury<D>& jury, Start<D> start) {
     const auto line = set.line_of(set.reweigh(start.line, kept).scatter);
     if (!line) break;
     const auto [votes, squares] =
-        set.template sum<2>(set.cloud, *line, [&](auto& sums, Offsets at, Pack prior) {
-          const Pack vote = jury.vote(prior) * kept(at.distance2, prior);
-          sums[0] += vote;
-          sums[1] += vote * prior * at.distance2;
-        });
+        set.template sum<2>(jury.thinned() ? jury.points() : set.cloud, *line,
+                            [&](auto& sums, const Offsets<D>& at, Pack prior) {
+                              const Pack vote = jury.vote(prior) * kept(at.distance2, prior);
+                              sums[0] += vote;
+                              sums[1] += vote * prior * at.distance2;
+                            });
     const double spare = votes - set.needed();
     if (spare < 1) break;
     const double last_scale = start.scale;
@@ -170,6 +101,7 @@ Start<D> trim(TrialSet<D>& set, const Jury<D>& jury, Start<D> start) {
     cut = 3 + 12 / spare;  // a scale from few points may well be too small
     if (abs(start.scale - last_scale) <= 1e-3 * last_scale) break;
   }
+  start.scale = max(start.scale, step / sqrt(12.0));  // the noise of rounding itself
   return start;
 }
 

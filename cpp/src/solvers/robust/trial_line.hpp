@@ -7,8 +7,10 @@
 namespace fitline::FITLINE_ISA {
 
 // Where kLanes points stand beside a line.
+template <int D>
 struct Offsets {
   Pack along;
+  Vec<Pack, D - 1> across;
   Pack distance2;
 };
 
@@ -29,7 +31,7 @@ struct TrialLine {
   }
 
   // A distance within the rounding of its own arithmetic is 0, so exact fits are seen as such.
-  [[nodiscard]] FITLINE_INLINE Offsets offsets(Vec<Pack, D> p) const {
+  [[nodiscard]] FITLINE_INLINE Offsets<D> offsets(Vec<Pack, D> p) const {
     UNROLLED_FOR (int j = 0; j < D; ++j) p[j] = (p[j] - point.high[j]) - point.low[j];
     const auto component = [&](const Vec<double, D>& axis) {
       Pack sum = p[0] * axis[0];
@@ -41,7 +43,7 @@ struct TrialLine {
     const Pack along = component(direction);
     const Pack distance2 = dot(off, off);
     const Pack rounding = mul_add(along, along, Pack(spread * spread)) * (64 * kEpsilon * kEpsilon);
-    return {along, select(distance2 > rounding, distance2, 0.0)};
+    return {along, off, select(distance2 > rounding, distance2, 0.0)};
   }
 };
 

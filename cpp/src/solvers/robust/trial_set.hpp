@@ -125,7 +125,7 @@ class TrialSet {
     return refit;
   }
 
-  // The least-squares line of a scatter. None if its points coincide.
+  // The least-squares line of a scatter, with its axes. None if its points coincide.
   [[nodiscard]] std::optional<TrialLine<D>> line_of(const Scatter<double, D>& scatter) const {
     auto moments = Moments<double, D>::plain(scatter);
     if (through_) moments = about(moments, through_->high, through_->low);
@@ -138,6 +138,7 @@ class TrialSet {
     }
     TrialLine<D> line(point, shape.direction);
     line.spread = shape.spread[0];
+    if constexpr (D == 3) line.across = {cross(shape.normal, shape.direction), shape.normal};
     return line;
   }
 

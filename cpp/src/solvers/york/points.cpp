@@ -122,10 +122,6 @@ Moments<double, 2> YorkPoints::moments_of_bulk(const Vec<double, 2>& typical) co
 }
 
 void YorkPoints::place(const SplitPoint<double, 2>* through) {
-  if (min(least_error_[0], least_error_[1]) == kInfinity) {
-    throw std::invalid_argument(
-        "sx and sy are zero in every row of a fit; use regress for points without errors");
-  }
   const Vec<double, 2> typical = uneven_ ? median_errors() : least_error_;
   Moments<double, 2> frame = uneven_ ? moments_of_bulk(typical) : moments_;
   if (through != nullptr) frame = about(frame, through->high, through->low);

@@ -41,6 +41,10 @@ class YorkPoints {
 
   [[nodiscard]] const Moments<double, 2>& moments() const { return moments_; }
 
+  [[nodiscard]] bool has_errors() const {
+    return min(least_error_[0], least_error_[1]) < kInfinity;
+  }
+
   // Centres and scales the points for summing. A line `through` a point has that as its origin.
   void place(const SplitPoint<double, 2>* through);
 

@@ -67,6 +67,9 @@ class YorkSearch {
     double slope_error;
     double height_error;
     double waist;
+    double lean;
+    double blur;
+    double noise;
   };
 
   // The errors of York and others (2004), from the points' adjusted x.
@@ -83,15 +86,36 @@ class YorkSearch {
           kEpsilon * (abs(centre_[0] - before[0]) + abs(centre_[1] - before[1]));
       if (w * rounding * rounding <= kEpsilon * best_.chi2) break;
     }
-    const auto [w, wx, wxx, chi2] =
+    const auto adjusted_x = [&](const YorkPack& p, Pack weight) {
+      return mul_add(weight * mul_sub(Pack(slope), p.u, p.v), p.variance_slope(slope), p.u);
+    };
+    const auto [w, wx, chi2] = points_.sum<3>(false, centre_, [&](auto& sums, const YorkPack& p) {
+      const Pack weight = p.used / p.variance(slope);
+      const Pack r = mul_sub(Pack(slope), p.u, p.v);
+      add_to(sums, {weight, weight * adjusted_x(p, weight), weight * r * r});
+    });
+    const double waist = free_ ? wx / w : 0;
+    const double per_weight = free_ ? 1 / w : 0;
+    const auto [squares, leans, blurs, noises] =
         points_.sum<4>(false, centre_, [&](auto& sums, const YorkPack& p) {
           const Pack weight = p.used / p.variance(slope);
-          const Pack r = mul_sub(Pack(slope), p.u, p.v);
-          const Pack x = mul_add(weight * r, p.variance_slope(slope), p.u);
-          add_to(sums, {weight, weight * x, weight * x * x, weight * r * r});
+          const Pack x = adjusted_x(p, weight) - waist;
+          const Pack lever = weight * x * x;
+          const Pack area = weight * p.error_u * p.error_v;
+          const Pack blur =
+              area * area * (1.0 - p.rho) * (1.0 + p.rho);  // the weight times x's variance
+          add_to(sums, {lever, lever * weight * p.variance_slope(slope), lever * blur,
+                        blur * (1.0 - weight * per_weight)});
         });
-    const double waist = free_ ? wx / w : 0;
-    return {centre_, chi2, 1 / sqrt(wxx - waist * wx), free_ ? 1 / sqrt(w) : 0, waist};
+    const double error = 1 / sqrt(squares);
+    return {centre_,
+            chi2,
+            error,
+            sqrt(per_weight),
+            waist,
+            leans / squares * error,
+            sqrt(blurs / squares) * error,
+            sqrt(max(noises, 0.0)) * error};
   }
 
  private:
@@ -186,6 +210,10 @@ RegressionRecord solve_york(const TimeScale& scale, const Set<2>& set) {
   RegressionRecord record =
       solve_regression(Assumptions({.scale = scale}), points.moments(), set.conditions);
   if (status_of(record[kTally]) != Status::ok) return record;
+  if (!points.has_errors()) {
+    withdraw(record, Status::no_errors);
+    return record;
+  }
 
   const bool free = set.conditions.through == nullptr;
   const double ticks = scale.ticks();
@@ -217,6 +245,9 @@ RegressionRecord solve_york(const TimeScale& scale, const Set<2>& set) {
   record[Columns::kHeightError] = line.height_error * points.error_unit() * points.unit(1);
   record[Columns::kWaist] = line.waist * points.unit(0) / ticks;
   record[Columns::kRootChi2] = sqrt(line.chi2) / points.error_unit();
+  record[Columns::kLean] = line.lean * points.error_unit();
+  record[Columns::kBlur] = line.blur * points.error_unit();
+  record[Columns::kNoise] = line.noise * points.error_unit();
   return record;
 }
 

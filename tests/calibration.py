@@ -1,0 +1,151 @@
+"""How often each nominal 95% interval covers the truth, in seeded trials under its method's model.
+
+`python tests/calibration.py` runs the whole study, and rewrites its table in docs/accuracy.md.
+"""
+
+import itertools
+import re
+import warnings
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from scipy import stats
+
+import fitline
+
+SIZES = (3, 4, 5, 6, 8, 10, 15, 30, 200)
+SLOPE, INTERCEPT = 1.5, 2.0
+
+
+class Case(NamedTuple):
+    figure: str  # a row of the table
+    method: str
+    noise: str
+    n: int
+    weights: bool
+    through: bool
+
+
+class Outcome(NamedTuple):
+    coverage: float  # of the interval that fares worst
+    width: (
+        float  # of the widest, over the least that would cover 95%; NaN where that has no meaning
+    )
+
+
+# The standard deviations along each axis, for points from -1 to 1 along the first.
+LINE_NOISE = {
+    "2D": (0.01, 0.01),
+    "2D, thick": (0.15, 0.15),
+    "round": (0.01, 0.01, 0.01),
+    "3:1": (0.01, 0.01, 0.003),
+    "10:1": (0.01, 0.01, 0.001),
+    "round, thick": (0.15, 0.15, 0.15),
+}
+# The noise over the spread of the true x.
+REGRESSION_NOISE = {"slight": 0.05, "strong": 0.5, "as the spread": 1.0}
+ERROR_SHARES = {
+    "y_on_x": (0, 1.5), "x_on_y": (1, 0), "orthogonal": (1, 1), "deming": (0.5, 1),
+    "reduced_major_axis": (1, 1.5), "york": (1, 1), "york, scaled": (1, 1),
+}  # fmt: skip
+LOSSES = ("tukey", "welsch", "cauchy", "huber", "fair", "l12", "l1")
+
+
+def cases(sizes=SIZES):
+    rows = [("fit", ["fit"], LINE_NOISE), ("fit_robust", LOSSES, LINE_NOISE)]
+    rows += [(f"ransac at {sigmas} σ", [sigmas], LINE_NOISE) for sigmas in ("1.5", "2", "3", "5")]
+    rows += [(method, [method], REGRESSION_NOISE) for method in ERROR_SHARES]
+    rows += [("jackknife", list(ERROR_SHARES)[:5], ["slight"])]
+    for figure, methods, noises in rows:
+        for rest in itertools.product(methods, noises, sizes, (False, True), (False, True)):
+            yield Case(figure, *rest)
+
+
+def run(case, trials):
+    rng = np.random.default_rng([case.n, case.weights, case.through, len(case.noise)])
+    # Each point's noise is the case's, times this.
+    uneven = (
+        2 ** rng.uniform(-1, 1, (trials, case.n)) if case.weights else np.ones((trials, case.n))
+    )
+    uneven /= np.sqrt(np.mean(uneven**2, axis=1, keepdims=True))
+    with warnings.catch_warnings(action="ignore"):
+        return (_lines if case.noise in LINE_NOISE else _regressions)(case, rng, uneven)
+
+
+def _lines(case, rng, uneven):
+    noise = np.array(LINE_NOISE[case.noise])
+    points = rng.normal(size=(*uneven.shape, len(noise))) * noise * uneven[..., None]
+    points[..., 0] += np.linspace(-1, 1, case.n)
+    options = {
+        "weights": uneven**-2 if case.weights else None,
+        "through": -1.2 * np.eye(len(noise))[0] if case.through else None,
+    }
+    if case.figure == "fit":
+        lines = fitline.fit(points, **options)
+    elif case.figure == "fit_robust":
+        lines = fitline.fit_robust(points, loss=case.method, **options)
+    else:
+        lines = fitline.ransac(points, threshold=float(case.method) * noise[1], **options)
+    quantile = stats.t.ppf(0.975, case.n - 2 + case.through)
+    finite = np.isfinite(lines.direction_stderr).all(axis=1)
+    ratios = np.abs(lines.axes[finite, 1:, 0]) / (quantile * lines.direction_stderr[finite])
+    return Outcome((ratios <= 1).mean(axis=0).min(), 1 / np.quantile(ratios, 0.95, axis=0).min())
+
+
+def _regressions(case, rng, uneven):
+    size = REGRESSION_NOISE[case.noise]
+    sx, sy = (share * size * uneven for share in ERROR_SHARES[case.method])
+    true_x = 3 + rng.normal(size=uneven.shape) * (
+        uneven if case.method == "reduced_major_axis" else 1
+    )
+    u, v, new = rng.normal(size=(3, *uneven.shape))
+    x, y = true_x + sx * u, SLOPE * true_x + INTERCEPT + sy * v
+    through = (1, SLOPE + INTERCEPT) if case.through else None
+    if case.method == "york":
+        fits = fitline.york(x, y, sx, sy, through=through)
+    elif case.method == "york, scaled":
+        fits = fitline.york(x, y, 7 * sx, 7 * sy, errors="scaled", through=through)
+    else:
+        fits = fitline.regress(
+            x, y, method=case.method, variance_ratio=4 if case.method == "deming" else None,
+            errors="jackknife" if case.figure == "jackknife" else "analytic",
+            weights=uneven**-2 if case.weights else None, through=through,
+        )  # fmt: skip
+    intervals = [
+        (*fits.confint().slope, fits.slope, SLOPE),
+        (*fits.confint().intercept, fits.intercept, INTERCEPT),
+        *(
+            (*fits.confidence_band(at), fits.predict(at), SLOPE * at + INTERCEPT)
+            for at in (3.0, 4.5)
+        ),
+    ]
+    if case.figure == "y_on_x":
+        band = fits.prediction_band(4.0, weights=uneven[:, :1] ** -2)
+        intervals.append((*band, fits.predict(4.0), SLOPE * 4 + INTERCEPT + sy[:, 0] * new[:, 0]))
+    # Limits of NaN say that nothing can be excluded.
+    coverages = [1 - np.mean((truth < low) | (truth > high)) for low, high, _, truth in intervals]
+    if not case.through:
+        coverages.append(1 - np.mean(fits.test(slope=SLOPE, intercept=INTERCEPT).pvalue < 0.05))
+    ratios = [
+        np.nan_to_num((truth - estimate) / (np.where(truth > estimate, high, low) - estimate))
+        for low, high, estimate, truth in intervals
+    ]
+    return Outcome(min(coverages), 1 / np.quantile(ratios, 0.95, axis=1).min())
+
+
+def table(trials):
+    """The least coverage at each size, and the greatest width from 30 points on."""
+    lines = [f"| | {' | '.join(map(str, SIZES))} | width |", "| --- " * (len(SIZES) + 2) + "|"]
+    for figure, group in itertools.groupby(cases(), key=lambda case: case.figure):
+        outcomes = {case: run(case, trials if case.n < 100 else trials // 2) for case in group}
+        least = (min(o.coverage for c, o in outcomes.items() if c.n == n) for n in SIZES)
+        width = max(o.width for case, o in outcomes.items() if case.n >= 30)
+        lines.append(f"| {figure} | {' | '.join(f'{100 * c:.0f}' for c in least)} | {width:.2f} |")
+    return "\n".join(lines)
+
+
+if __name__ == "__main__":
+    page = Path(__file__).parents[1] / "docs" / "accuracy.md"
+    marked = r"(?s)(<!-- calibration -->\n).*?(<!-- end -->)"
+    page.write_text(re.sub(marked, rf"\g<1>{table(10_000)}\n\2", page.read_text()))
