@@ -32,11 +32,11 @@ CLEAN = {
     "scale": ONE, "radius": ONE * 2, "variance_ratio": ONE, "slope": ONE, "intercept": ONE,
     "param": ONE, "tol": ONE, "matrices": POINTS.reshape(4, 3, 3),
     "offsets": np.array([0, 5, 12]), "indices": np.arange(12).reshape(3, 4),
-    "points0": POINTS, "x0": X, "y0": Y, "weights0": ONES, "by0": TWOS,
+    "on": X, "within": TWOS, "points0": POINTS, "x0": X, "y0": Y, "weights0": ONES, "by0": TWOS,
 }  # fmt: skip
 LENGTHS = {"points", "data", "x", "y", "z", "t", "sx", "sy", "through", "point", "origin", "at",
            "threshold", "scale", "radius", "intercept", "param", "tol"}  # fmt: skip
-FOR_EACH_ROW = {"points", "x", "y", "z", "weights", "by", "sx", "sy", "rho"}
+FOR_EACH_ROW = {"points", "x", "y", "z", "weights", "by", "sx", "sy", "rho", "on", "within"}
 
 
 def drawn(ax):
@@ -52,6 +52,7 @@ CALLS = {
     "segments": lambda points, offsets: fit(points, by=Segments(offsets)),
     "lists": lambda points, indices: fit(points, by=Neighbors(indices=indices)),
     "neighbours": lambda points, radius, at: fit(points, by=Neighbors(radius=radius, at=at)),
+    "rolling": lambda x, y, on, within: regress(x, y, by=fitline.Rolling(5, on=on, within=within)),
     "regress": lambda x, y, weights: regress(x, y, weights=weights),
     "deming": lambda x, y, variance_ratio, by: regress(
         x, y, method="deming", variance_ratio=variance_ratio, by=by
@@ -196,8 +197,17 @@ def test_units_are_compared(holder, call):
     assert_same(outcome(call, **metres), expected, "one unit throughout")
     for name in each_argument(call, holders.ANY):
         got = outcome(call, **metres | {name: make(CLEAN[name], "cm")})
-        two_axes = call in ("regress", "deming", "linregress")
-        relative = name in ("weights", "by", "toward", "direction", "other", "matrices")
+        two_axes = call in ("regress", "rolling", "deming", "linregress")
+        relative = name in (
+            "weights",
+            "by",
+            "on",
+            "within",
+            "toward",
+            "direction",
+            "other",
+            "matrices",
+        )
         if (relative and f"{name}0" not in arguments_of(call)) or (
             name in lengths and (two_axes or len(lengths) == 1)
         ):

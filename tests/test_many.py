@@ -286,8 +286,6 @@ def test_methods_work_per_fit():
         (lambda: Segments([0, 11]), "out of range"),
         (lambda: Segments([]), "shape"),
         (lambda: np.zeros(9, int), r"one label for each of the 10 rows.*\(9,\)"),
-        (lambda: pl.DataFrame(np.ones((10, 2))).to_struct(), "several columns"),
-        (lambda: pd.DataFrame(np.ones((10, 2))), "several columns"),
         (lambda: "stem", "one label for each"),
         (lambda: Rolling(1), "window must be at least 2"),
         (lambda: Rolling(3, 4), "min_count must be at most"),

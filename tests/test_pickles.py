@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import xarray as xr
 from numpy.testing import assert_allclose, assert_array_equal
 
 import fitline
@@ -36,6 +37,12 @@ def specimens():
         "robust": fitline.fit_robust(points, by=labels),
         "ransac": fitline.ransac(points, threshold=0.02),
         "moments": fitline.Moments(points * 1e200, weights=x).update(points[:2] * 1e200),
+        "moments of groups": fitline.Moments(x, y, by=labels).update(x[:4], y[:4], by=list("ccaa")),
+        "moments of a stack": fitline.Moments(points.reshape(2, 6, 3)),
+        "several keys": fitline.regress(x, y, by=np.rec.fromarrays([x > 0, np.arange(12) % 2])),
+        "named": fitline.regress(
+            xr.DataArray(x, dims="t"), xr.DataArray(points, {"s": [4, 5, 6]}, ("t", "s"))
+        ),
         "moments of times": fitline.Moments(times, y),
     }
 

@@ -23,6 +23,7 @@ X, Y = POINTS.T[:2]
 RNG = np.random.default_rng(0)
 ERRORS = RNG.uniform(0.01, 0.1, len(X))
 LABELS = RNG.integers(0, 5000, len(X))
+TICKS = np.cumsum(LABELS)
 LATTICE = RNG.integers(0, 40, (60_000, 3))  # full of ties
 ONE_GIANT = Segments([*range(0, 3000, 10), *range(1_100_000, 1_200_000, 77)])
 
@@ -33,6 +34,16 @@ JOBS = {
     "labels": lambda **o: fitline.fit(POINTS, by=LABELS, toward="last", **o),
     "one giant group": lambda **o: fitline.fit(POINTS, by=ONE_GIANT, **o),
     "windows": lambda **o: fitline.regress(X, Y, by=Rolling(3000), **o),
+    "spans within groups": lambda **o: fitline.fit(
+        POINTS, by=Rolling(3e5, on=TICKS, within=LABELS % 7), **o
+    ),
+    "windows along a stack": lambda **o: fitline.fit(
+        POINTS.reshape(30, -1, 3), by=Rolling(9, center=True), **o
+    ),
+    "two keys": lambda **o: fitline.regress(
+        X, Y, by=np.rec.fromarrays([LABELS, LABELS[::-1] % 9]), **o
+    ),
+    "moments of groups": lambda **o: fitline.Moments(POINTS, by=LABELS, **o).fit(),
     "nearest": lambda **o: fitline.fit(LATTICE, by=Neighbors(k=10), **o),
     "radius": lambda **o: fitline.fit(LATTICE, by=Neighbors(radius=4), **o),
     "jackknife": lambda **o: fitline.regress(X, Y, errors="jackknife", **o),
@@ -129,6 +140,8 @@ def test_memory_beyond_the_input():
         "fitline.fit(endless)",
         "fitline.fit(np.broadcast_to(p, (10**5, *p.shape)))",
         "fitline.york(p[:, 0], p[:, 1], 1, p[:, 2], by=fitline.Rolling(10**5))",
+        "fitline.york(*p.T[:2], 1, 1, by=fitline.Rolling(1e5, on=np.arange(len(p)), center=True))",
+        "fitline.Moments(np.broadcast_to(p, (10**5, *p.shape)))",
         "fitline.fit(p, by=fitline.Neighbors(k=10**5))",
         "fitline.fit(p, by=fitline.Neighbors(radius=0.5))",
         "fitline.ransac(p, threshold=1e-9, max_trials=10**9)",

@@ -118,4 +118,4 @@ def test_numbers_and_times_are_not_mixed():
     with pytest.raises(TypeError, match="through must be dates"):
         fitline.regress(TIMES, Y, through=(0, 0))
     with pytest.raises(ValueError, match="per must be one of"):
-        fitline.regress(TIMES, Y, per="Y")
+        fitline.regress(TIMES, Y, per="M")

@@ -9,6 +9,7 @@ pybind11_add_module(_core NO_EXTRAS
   fits.cpp
   labels.cpp
   moments.cpp
+  moments_table.cpp
   queries.cpp
   request.cpp
   shortcut.cpp

@@ -28,6 +28,7 @@ PYBIND11_MODULE(_core, module) {
   bind_small_calls(module);
   bind_shortcut(module);
   bind_moments(module);
+  bind_moments_table(module);
   bind_eigh(module);
   bind_labels(module);
   bind_compat_opencv(module);

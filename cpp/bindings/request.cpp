@@ -60,17 +60,19 @@ Selection Request::read_plan(py::handle plan) {
     const py::object at = field<"at">(plan);
     return at.is_none() ? nullptr : &at_.emplace(at).points;
   };
+  const auto segments = [&] {
+    Segments groups{Array(field<"offsets">(plan)).values<const Index>()};
+    if (const py::object order = field<"indices">(plan); !order.is_none()) {
+      groups.order = Array(order).column();
+      groups.order_size = Array(order).length(0);
+    }
+    return groups;
+  };
   switch (member<Route>(field<"route">(plan))) {
     case Route::sets:
       break;
-    case Route::segments: {
-      Segments segments{Array(field<"offsets">(plan)).values<const Index>()};
-      if (const py::object order = field<"indices">(plan); !order.is_none()) {
-        segments.order = Array(order).column();
-        segments.order_size = Array(order).length(0);
-      }
-      return segments;
-    }
+    case Route::segments:
+      return segments();
     case Route::lists: {
       const Array matrix(field<"indices">(plan));
       if (matrix.ndim() != 2) throw py::value_error("indices must have shape (m, k)");
@@ -81,8 +83,19 @@ Selection Request::read_plan(py::handle plan) {
                    .fits = matrix.length(0),
                    .line_stride = matrix.stride(0)};
     }
-    case Route::rolling:
-      return Rolling{field<"window">(plan).cast<Index>(), field<"min_count">(plan).cast<Index>()};
+    case Route::rolling: {
+      Rolling rolling{.window = field<"window">(plan).cast<Index>(),
+                      .min_count = field<"min_count">(plan).cast<Index>(),
+                      .center = field<"center">(plan).cast<bool>(),
+                      .extra_span = field<"extra_span">(plan).cast<double>()};
+      if (const py::object on = field<"on">(plan); !on.is_none()) {
+        rolling.on = Array(on).column();
+        if (Array(on).length(0) != input.points.rows)
+          throw py::value_error("on must have a value for each row");
+      }
+      if (!field<"offsets">(plan).is_none()) rolling.within = segments();
+      return rolling;
+    }
     case Route::nearest:
       return Nearest{field<"k">(plan).cast<Index>(), places()};
     case Route::within:

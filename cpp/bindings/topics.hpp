@@ -12,6 +12,7 @@ void bind_fits(pybind11::module_& module);
 void bind_small_calls(pybind11::module_& module);
 void bind_shortcut(pybind11::module_& module);
 void bind_moments(pybind11::module_& module);
+void bind_moments_table(pybind11::module_& module);
 void bind_eigh(pybind11::module_& module);
 void bind_labels(pybind11::module_& module);
 void bind_compat_opencv(pybind11::module_& module);

@@ -5,6 +5,7 @@ add_library(fitline STATIC
   api/fitting.cpp
   api/line.cpp
   api/moments.cpp
+  api/moments_table.cpp
   api/queries.cpp
   api/records.cpp
   api/regression.cpp
@@ -17,6 +18,7 @@ add_library(fitline STATIC
   selections/chords.cpp
   selections/labels.cpp
   selections/plan.cpp
+  selections/window_bounds.cpp
   solvers/layouts.cpp)
 add_library(fitline::fitline ALIAS fitline)
 target_compile_features(fitline PUBLIC cxx_std_20)
@@ -37,11 +39,13 @@ set(kernel_sources
   kernels/lines.cpp
   kernels/queries.cpp
   kernels/regressions.cpp
+  kernels/summaries.cpp
   kernels/table.cpp
   moments/measure.cpp
   moments/saved.cpp
   selections/kdtree.cpp
   selections/neighborhoods.cpp
+  selections/ranges.cpp
   selections/routes.cpp
   selections/windows.cpp
   solvers/jackknife.cpp

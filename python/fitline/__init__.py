@@ -5,7 +5,8 @@ from ._config import __version__, show_config
 from ._core import Status
 from ._eigh import eigh
 from ._fit import fit
-from ._input.selections import Neighbors, Rolling, Segments
+from ._input.rolling import Rolling
+from ._input.selections import Neighbors, Segments
 from ._moments import Moments
 from ._plot import plot
 from ._regress import regress, york

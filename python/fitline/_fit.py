@@ -5,9 +5,9 @@ from typing import Any
 from ._core import small_fitter
 from ._input.columns import places_data
 from ._input.description import Description
-from ._input.request import make_request
 from ._interop.dask import LazyFit
 from ._interop.dask_blocks import is_lazy
+from ._interop.dask_tables import is_lazy_table, table_moments
 from ._interop.small_frames import plain_points
 from ._results.line import Line
 from ._shortcut import tries_first
@@ -68,7 +68,14 @@ def fit(
             line = _fit_small(*views, through, toward, nan_policy, workers)
             if line is not None:
                 return line if names is None else line._described(Description(names=names))
+    if is_lazy_table(points):
+        return table_moments((points, y, z), weights, by, nan_policy, workers).fit(
+            through=through, toward=toward
+        )
     data = places_data(points, y, z, weights, nan_policy, lazy=True)
-    if is_lazy(data):
-        return LazyFit(data, through, by, workers).fit(toward)
-    return solve_lines(make_request(data, by, workers, through=through, toward=toward))
+    if not is_lazy(data):
+        return solve_lines(data, by, workers, through, toward)
+    lazy = LazyFit(data, by, workers, through=through, toward=toward)
+    if isinstance(toward, str):
+        return lazy.from_rows(solve_lines, f"toward={toward!r}", small_is_whole=True)
+    return lazy.from_moments(solve_lines, "fit")

@@ -1,77 +1,30 @@
 """`Moments`: a summary of points that grows chunk by chunk."""
 
 import threading
-from typing import Any, NamedTuple, Self
+from collections.abc import Hashable
+from typing import Any, Self
 
-import numpy as np
-
-from . import _core
-from ._input.axes import PLAIN, convert_exactly, time_axis
-from ._input.columns import Data, gather, plain_data, policy_of, read_points
-from ._input.description import NOTHING, Description
+from ._input.axes import Axis
+from ._input.columns import Data, gather, plain_data, policy_of, read_points, refuse_contour
+from ._input.keys import Keys
 from ._input.model import regression_model
 from ._input.options import worker_count
-from ._input.pins import Pins, pins_for
+from ._many_moments import ManyMoments
 from ._results.line import Line
-from ._results.pickles import FORMAT_VERSION, State, expect, reading, upgraded_moments
+from ._results.pickles import FORMAT_VERSION, State, reading, upgraded_moments
 from ._results.regression import Regression
 from ._results.status import FitError
-from ._types import ArrayLike, Floats, Method, NanPolicy
-
-
-class _Summary(NamedTuple):
-    """A value that never changes, so that a reader needs no lock."""
-
-    moments: _core.Moments
-    time_dtype: str | None = None
-    about: Description = NOTHING
-
-    @property
-    def x_dtype(self) -> np.dtype[Any]:
-        return np.dtype(self.time_dtype or np.float64)
-
-    def plus(self, other: "_Summary") -> "_Summary":
-        if not (self.moments.dims and other.moments.dims):
-            return self if self.moments.dims else other
-        total = self.moments.plus(other.moments)
-        if other.time_dtype != self.time_dtype:
-            raise TypeError(
-                f"these Moments have {self.time_dtype or 'numbers'} as x; got "
-                f"{other.time_dtype or 'numbers'}: convert the chunks to one dtype"
-            )
-        about = self.about
-        if other.about is not about:
-            about.check_names("points", other.about.names)
-            x, y, weights = (
-                getattr(about, name).joined(name, getattr(other.about, name), f"the earlier {name}")
-                for name in ("x", "y", "weights")
-            )
-            about = Description(
-                x, y, weights, names=about.names if len(about.names) else other.about.names
-            )
-        return _Summary(total, self.time_dtype, about)
-
-    def pins(self, through: ArrayLike, toward: ArrayLike) -> Pins:
-        dims = self.moments.dims
-        like = (np.empty(0, self.x_dtype), *[np.empty(0)] * (dims - 1))
-        return pins_for(
-            Data(like, ("x", "y", "z")[:dims], (0,), description=self.about),
-            (),
-            None,
-            through,
-            toward,
-        )
-
-
-_EMPTY = _Summary(_core.Moments(dims=0, parts=[], weighted=False))
+from ._summary import EMPTY, Summary
+from ._types import Array, ArrayLike, Count, Floats, Method, NanPolicy
 
 
 class Moments:
     """The weight, centre and scatter of 2D or 3D points: all that a least-squares line needs.
 
     Add chunks with `update`, and join summaries with `+`. The result is as accurate as one call
-    on all the points, and the summary stays a few kilobytes at most. The arguments are those of
-    `fit`; with two columns, x may hold times. Threads may share one.
+    on all the points, and a set's summary stays a few kilobytes at most. The arguments are those of
+    `fit` and `regress`; with two columns, x may hold times. A stack gives a summary of each set,
+    and `by=labels` one of each group, which are added by key. Threads may share one.
 
     Examples
     --------
@@ -91,17 +44,19 @@ class Moments:
         z: ArrayLike = None,
         /,
         *,
+        axis: Hashable = -1,
         weights: ArrayLike = None,
+        by: Any = None,
         nan_policy: NanPolicy = "raise",
         workers: int | None = None,
     ) -> None:
         self._lock = threading.Lock()
         self._nan_policy = nan_policy
-        self._summary = _EMPTY
-        if points is None and y is None and z is None and weights is None:
+        self._summary = EMPTY
+        if points is None and y is None and z is None and weights is None and by is None:
             policy_of(nan_policy)
         else:
-            self.update(points, y, z, weights=weights, workers=workers)
+            self.update(points, y, z, axis=axis, weights=weights, by=by, workers=workers)
 
     def update(
         self,
@@ -110,34 +65,41 @@ class Moments:
         z: ArrayLike = None,
         /,
         *,
+        axis: Hashable = -1,
         weights: ArrayLike = None,
+        by: Any = None,
         nan_policy: NanPolicy | None = None,
         workers: int | None = None,
     ) -> Self:
         """Add points, and return self. `nan_policy` defaults to the one it was made with."""
         policy = nan_policy or self._nan_policy
-        data = plain_data(points, y, z, weights, policy) or gather(
-            read_points(points, y, z, times=True), weights, policy
-        )
-        return self._add(data, worker_count(workers))
+        data = plain_data(points, y, z, weights, policy) if axis == -1 else None
+        if data is None:
+            given = read_points(points, y, z, times=True)
+            if axis == -1:
+                refuse_contour(given)
+            data = gather(given, weights, policy, axis=axis)
+        return self._add(data, by, worker_count(workers))
 
-    def _add(self, data: Data, workers: int) -> Self:
-        known, about, (x, *rest) = self._summary, data.description, data.coordinates
-        if known.moments.dims and data.shape == (0,):  # an empty list has no dtype to speak of
+    def _add(self, data: Data, by: Any, workers: int) -> Self:
+        if self._summary.moments.dims and data.shape == (0,):  # an empty list has no dtype
             return self
-        if known.time_dtype and x.dtype != known.x_dtype and about.x.kind == known.x_dtype.kind:
-            x = convert_exactly("x", x, known.x_dtype)
-            data = data._replace(coordinates=(x, *rest))
-        if len(data.shape) != 1:
-            raise ValueError(
-                f"Moments takes one set of points; got a stack of shape {data.shape[:-1]}"
-            )
-        about = about if about.layout is None else about._replace(layout=None)
-        chunk = _Summary(
-            _core.measure(data, workers), x.dtype.name if about.x.kind else None, about
-        )
+        chunk = self._summary.of_chunk(data, by, workers)
         with self._lock:
             self._summary = self._summary.plus(chunk)
+        return self
+
+    def _settled(self) -> Self:
+        """With its parts added up, which takes less memory."""
+        if isinstance(many := self._summary.moments, ManyMoments):
+            self._summary = self._summary._replace(moments=ManyMoments((many.total,), many.stack))
+        return self
+
+    def _with_keys(self, keys: Array, axes: tuple[Axis, ...]) -> Self:
+        """For labels that were positions among those keys."""
+        if isinstance(many := self._summary.moments, ManyMoments):
+            part = many.total._replace(keys=Keys(keys[self.keys], axes))
+            self._summary = self._summary._replace(moments=ManyMoments((part,), None))
         return self
 
     def __add__(self, other: "Moments") -> "Moments":
@@ -152,29 +114,48 @@ class Moments:
         return self + Moments() if isinstance(other, int) and other == 0 else NotImplemented
 
     @property
-    def count(self) -> int:
+    def shape(self) -> tuple[int, ...]:
+        """The shape of the sets: () for one."""
+        return self._summary.shape
+
+    @property
+    def keys(self) -> Any:
+        """With `by`, the label of each group; else None."""
+        keys = self._summary.keys
+        return None if keys is None else keys.copy()
+
+    @property
+    def count(self) -> Count:
         """The number of points."""
-        return self._summary.moments.count
+        moments = self._summary.moments
+        if isinstance(moments, ManyMoments):
+            return moments.total.table.counts().reshape(moments.shape)
+        return moments.count
 
     @property
     def centroid(self) -> Floats:
         """The centre of mass. A time is given in seconds."""
-        summary = self._not_empty()
-        return summary.moments.centroid(tick=summary.about.x.tick, per=summary.about.x.per)
+        moments, _, about = self._not_empty()
+        if not isinstance(moments, ManyMoments):
+            return moments.centroid(tick=about.x.tick, per=about.x.per)
+        centres = moments.total.table.centroids(tick=about.x.tick, per=about.x.per)
+        return centres.reshape(*moments.shape, moments.dims)
 
     @property
     def q(self) -> Floats:
         """The non-linearity form Q = tr(C)·I − C, where C is the covariance."""
-        return self._of_places().moments.q()
+        moments = self._of_places().moments
+        return self.fit().q if isinstance(moments, ManyMoments) else moments.q()
 
     def fit(self, *, through: ArrayLike = None, toward: ArrayLike = None) -> Line:
         """The line nearest to the points, as from `fitline.fit`."""
         summary = self._of_places()
-        return (
-            summary.moments.fit(Line, summary.pins(through, toward))
-            ._described(summary.about)
-            ._reported()
-        )
+        moments, pins = summary.moments, summary.pins(through, toward)
+        if isinstance(moments, ManyMoments):
+            line = moments.total.table.fit(Line, pins, moments.shape)
+        else:
+            line = moments.fit(Line, pins)
+        return line._described(summary.description(), summary.keys)._reported()
 
     def regress(
         self,
@@ -189,47 +170,43 @@ class Moments:
         summary = self._not_empty()
         if summary.moments.dims == 3:
             raise ValueError("regress needs 2D points, and these Moments are of 3D points; use fit")
-        about = summary.about._replace(x=summary.about.x.with_per(per))
+        about = summary.description()._replace(x=summary.about.x.with_per(per))
         model = regression_model(method, variance_ratio, errors, about)
-        fit = summary.moments.regress(Regression, summary.pins(through, None), model)
-        return fit._described(about)._reported()
+        moments, pins = summary.moments, summary.pins(through, None)
+        if isinstance(moments, ManyMoments):
+            fit = moments.total.table.regress(Regression, pins, moments.shape, model)
+        else:
+            fit = moments.regress(Regression, pins, model)
+        return fit._described(about, summary.keys)._reported()
 
     def __repr__(self) -> str:
-        moments = self._summary.moments
-        return (
-            f"<Moments of {moments.count} points{f' in {moments.dims}D' if moments.dims else ''}>"
+        dims, shape = self._summary.moments.dims, self.shape
+        points = (
+            f"{self.count.sum() if shape else self.count} points{f' in {dims}D' if dims else ''}"
         )
+        return f"<Moments of {points}{f', in sets of shape {shape}' if shape else ''}>"
+
+    def __sizeof__(self) -> int:
+        """Dask goes by this to keep its workers within their memory."""
+        many = self._summary.moments
+        return 1024 + sum(part.table.rows.nbytes for part in getattr(many, "parts", ()))
 
     def __getstate__(self) -> State:
-        moments, time_dtype, about = self._summary
-        return {
-            "format": FORMAT_VERSION,
-            "dims": moments.dims,
-            "time_dtype": time_dtype,
-            "nan_policy": self._nan_policy,
-            "parts": moments.save(),
-            "weighted": moments.weighted,
-            "description": about.state(),
-        }
+        return {"format": FORMAT_VERSION, "nan_policy": self._nan_policy} | self._summary.state()
 
     def __setstate__(self, state: State) -> None:
         with reading(state):
-            state = upgraded_moments(state)
-            moments = _core.Moments(state["dims"], state["parts"], bool(state["weighted"]))
-            dtype, about = state["time_dtype"], Description.from_state(state["description"])
-            x = PLAIN if dtype is None else time_axis(np.dtype(dtype))
-            expect(about.x[:3] == x[:3], "its x has no valid axis")
-            summary = _Summary(moments, dtype, about)
+            summary = Summary.from_state(upgraded_moments(state))
             Moments.__init__(self, nan_policy=state["nan_policy"])
         self._summary = summary
 
-    def _not_empty(self) -> _Summary:
+    def _not_empty(self) -> Summary:
         summary = self._summary
         if not summary.moments.dims:
             raise FitError("too few points: these Moments are empty")
         return summary
 
-    def _of_places(self) -> _Summary:
+    def _of_places(self) -> Summary:
         summary = self._not_empty()
         if summary.time_dtype:
             raise TypeError(

@@ -12,7 +12,7 @@ from ._input.reading import Reading
 from ._results.line import Line
 from ._results.regression import Regression
 from ._results.robust_lines import RansacLine, RobustLine
-from ._results.rows import answer_rows, owners_for
+from ._results.rows import answer_rows, axis_as_fitted, owners_for
 from ._types import Array, ArrayLike
 
 if TYPE_CHECKING:
@@ -132,13 +132,14 @@ def _style(ax: Any, result: Line | Regression) -> None:
         return
     x, y = result._about.x, result._about.y
     x_unit = x.per_name if x.kind == "m" else "UTC" if x.zoned else x.unit
+    x_unit = f"{x.calendar} year" if x.calendar else x_unit
     ax.set_xlabel(ax.get_xlabel() or (f"x ({x_unit})" if x_unit else "x"))
     ax.set_ylabel(ax.get_ylabel() or (f"y ({y.unit})" if y.unit else "y"))
     if isinstance(result, Line):
         shared = ax.get_shared_x_axes(), ax.get_shared_y_axes()
         both = all(len(group.get_siblings(ax)) > 1 for group in shared)
         ax.set(aspect="equal", adjustable="box" if both else "datalim")
-    elif x.kind == "M":
+    elif x.kind == "M" and not x.calendar:
         from matplotlib.dates import ConciseDateFormatter
 
         ax.xaxis.set_major_formatter(ConciseDateFormatter(ax.xaxis.get_major_locator()))
@@ -193,7 +194,12 @@ def _draw_regressions(ax: Any, fit: Regression, arguments: tuple[ArrayLike, ...]
         ]
         for error, own in zip(errors, readings, strict=False):
             Axis(unit=own.axis.unit).check(error.name, Axis(unit=error.axis.unit), own.name)
-        data = gather(Points(readings), others=errors, fits=fit._about.layout)
+        data = gather(
+            Points(readings),
+            others=errors,
+            axis=axis_as_fitted(fit, readings),
+            fits=fit._about.layout,
+        )
         ticks = [reading.axis.tick for reading in (readings[0], *errors[:1])]
         _draw_measurements(
             ax, data._replace(coordinates=(*data.coordinates, *data.others.values())), x_axis, ticks
@@ -205,23 +211,31 @@ def _draw_regressions(ax: Any, fit: Regression, arguments: tuple[ArrayLike, ...]
             ends = _ranges(x * (ticks[0] / x_axis.per), fit, data, by)
 
     places = ends if fit.shape else np.linspace(ends[0], ends[1], 200)
-    x = x_axis.to_times(places)
-    shown = x if x_axis.kind == "M" else places
+    at = Reading("x", x_axis.to_times(places), None, x_axis)
+    shown = at.values if x_axis.kind == "M" else places
+    if x_axis.calendar:
+        shown = 1970 + places * (x_axis.per / x_axis.year)
     if fit.shape:
-        _draw_segments(ax, [shown, fit.predict(x)])
+        _draw_segments(ax, [shown, fit.predict(at)])
     else:
-        ax.plot(shown, fit.predict(x), color=_LINE_COLOR, label="line", zorder=3)
+        ax.plot(shown, fit.predict(at), color=_LINE_COLOR, label="line", zorder=3)
         style = {"color": _LINE_COLOR, "linewidth": 0}
-        ax.fill_between(shown, *fit.confidence_band(x), alpha=0.25, label="95% confidence", **style)
+        ax.fill_between(
+            shown, *fit.confidence_band(at), alpha=0.25, label="95% confidence", **style
+        )
         if fit.method == "y_on_x" and not form_of(fit)["weighted"]:
             ax.fill_between(
-                shown, *fit.prediction_band(x), alpha=0.08, label="95% prediction", **style
+                shown, *fit.prediction_band(at), alpha=0.08, label="95% prediction", **style
             )
 
 
 def _draw_measurements(ax: Any, data: Data, x_axis: Axis, ticks: list[float]) -> None:
     """`ticks` are those of x and of sx."""
     (x, y, *errors), _ = _sample(data, MOST_POINTS if len(data.coordinates) == 2 else MOST_LINES)
+    if x_axis.calendar:  # NumPy's dates would be wrong for it, so it is drawn in years
+        x = 1970 + Reading("x", x).floats() * (ticks[0] / x_axis.year)
+        errors[:1] = [sx * (ticks[1] / x_axis.year) for sx in errors[:1]]
+        x_axis = Axis()
     if x_axis.kind == "m":
         x = x * (ticks[0] / x_axis.per)
     if errors and x_axis.kind:

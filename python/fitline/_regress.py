@@ -1,24 +1,24 @@
 """`regress` and `york`: lines y = slope·x + intercept."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from typing import Any, Literal
 
 import numpy as np
 
 from . import _core
 from ._input.axes import PLAIN, Axis, time_axis
-from ._input.columns import Data, gather, plain_data, read_column, read_xy, with_per, xy_data
+from ._input.columns import Data, gather, plain_data, read_column, read_xy, xy_data
 from ._input.description import Description
-from ._input.model import regression_model, york_model
+from ._input.model import regression_model
 from ._input.reading import Reading, is_plain
-from ._input.request import make_request
 from ._interop.dask import LazyFit
 from ._interop.dask_blocks import is_lazy
+from ._interop.dask_tables import is_lazy_table, table_moments
 from ._interop.small_frames import plain_views
 from ._results.regression import Regression, YorkRegression
 from ._shortcut import tries_first
-from ._solve import solve_regressions
+from ._solve import solve_regressions, solve_york
 from ._types import ArrayLike, Method, NanPolicy
 
 
@@ -41,6 +41,7 @@ def regress(
     x: ArrayLike,
     y: ArrayLike,
     *,
+    axis: Hashable = -1,
     method: Method = "y_on_x",
     variance_ratio: float | None = None,
     errors: Literal["analytic", "jackknife"] = "analytic",
@@ -57,6 +58,9 @@ def regress(
     ----------
     x, y
         Columns of shape (n,), or (..., n) for a stack. x may hold times.
+    axis
+        The axis of rows: a position or, for DataArrays, a name. A 1-D x or weights run along it.
+        With DataArrays it defaults to the dimension of a 1-D x.
     method
         Which variable has the errors: y ("y_on_x"), x ("x_on_y"), both equally ("orthogonal"),
         both in a known ratio ("deming"), or both in the ratio of their spreads
@@ -67,8 +71,8 @@ def regress(
         "analytic" takes the errors from the method's own theory. "jackknife" takes them from the
         fits that leave one point out, and holds where the noise varies from point to point.
     per
-        With times as x, the unit that the slope is per: "s" (the default), "D", "h" and so on, or
-        a timedelta.
+        With times as x, the unit that the slope is per: "s" (the default), "D", "Y" and so on, or
+        a timedelta. A year is 365.25 days, or the calendar's own.
     weights, through, by, nan_policy, workers
         As in `fit`.
 
@@ -84,7 +88,7 @@ def regress(
     2.0
     """
     views = (x, y, weights) if type(x) is type(y) is np.ndarray else plain_views(x, y, weights)
-    if by is None and type(views[0]) is np.ndarray:
+    if by is None and axis == -1 and type(views[0]) is np.ndarray:
         times = views[0].dtype if views[0].dtype.kind in "mM" else None
         try:
             small = _small_regressor(method, variance_ratio, errors, per, times)
@@ -94,12 +98,24 @@ def regress(
         except (TypeError, ValueError, KeyError):
             pass  # the general route says what is wrong with the options, or copes
 
-    data = xy_data(x, y, weights, nan_policy)
-    if is_lazy(data):
-        return LazyFit(data, through, by, workers).regress(method, variance_ratio, errors, per)
-    data = with_per(data, per)
-    model = regression_model(method, variance_ratio, errors, data.description)
-    return solve_regressions(make_request(data, by, workers, through=through), model)
+    options: dict[str, Any] = {
+        "method": method,
+        "variance_ratio": variance_ratio,
+        "errors": errors,
+        "per": per,
+    }
+    if is_lazy_table(x):
+        return table_moments((x, y), weights, by, nan_policy, workers).regress(
+            through=through, **options
+        )
+    data = xy_data(x, y, weights, nan_policy, axis)
+    if not is_lazy(data):
+        return solve_regressions(data, by, workers, through, method, variance_ratio, errors, per)
+    regression_model(method, variance_ratio, errors, data.description)  # before any block is loaded
+    lazy = LazyFit(data, by, workers, times=True, through=through, **options)
+    if errors == "jackknife":
+        return lazy.from_rows(solve_regressions, "errors='jackknife'", small_is_whole=True)
+    return lazy.from_moments(solve_regressions, "regress")
 
 
 def york(
@@ -108,6 +124,7 @@ def york(
     sx: ArrayLike,
     sy: ArrayLike,
     *,
+    axis: Hashable = -1,
     rho: ArrayLike = 0.0,
     errors: Literal["absolute", "scaled"] = "absolute",
     per: Any = None,
@@ -122,7 +139,7 @@ def york(
 
     Parameters
     ----------
-    x, y
+    x, y, axis
         As in `regress`.
     sx, sy
         Standard deviations, for each point or one for all. Zero means an exact coordinate. With
@@ -136,28 +153,30 @@ def york(
     per, through, by, nan_policy, workers
         As in `regress`.
     """
-    data = with_per(_york_data(x, y, sx, sy, rho, nan_policy), per)
-    model = york_model(errors, data.description)
-    request = make_request(data, by, workers, through=through)
-    fits = _core.york(YorkRegression, request, model)
-    return fits._described(request.data.description, request.keys)._reported()
+    data = _york_data(x, y, sx, sy, rho, nan_policy, axis)
+    if not is_lazy(data):
+        return solve_york(data, by, workers, through, errors, per)
+    lazy = LazyFit(data, by, workers, times=True, through=through, errors=errors, per=per)
+    return lazy.from_rows(solve_york, "york")
 
 
-def _york_data(x: Any, y: Any, sx: Any, sy: Any, rho: Any, nan_policy: str) -> Data:
-    data = None if y is None else plain_data(x, y, None, None, nan_policy)
+def _york_data(x: Any, y: Any, sx: Any, sy: Any, rho: Any, nan_policy: str, axis: Any) -> Data:
+    data = None if y is None or axis != -1 else plain_data(x, y, None, None, nan_policy)
     given = {"sx": sx, "sy": sy, "rho": rho}
     if data and all(
         type(v) in (float, int) or (is_plain(v) and v.shape == data.shape) for v in given.values()
     ):
         return Data(*data[:6], {name: np.asarray(value) for name, value in given.items()})
-    points = read_xy(x, y)
+    points = read_xy(x, y, lazy=True)
     x_axis, y_axis = (reading.axis for reading in points.coordinates)
-    others = [_in_ticks(read_column("sx", sx, times=bool(x_axis.kind)), x_axis)]
-    others += [read_column("sy", sy), read_column("rho", rho)]
+    others = [
+        _in_ticks(read_column("sx", sx, times=bool(x_axis.kind), lazy=not x_axis.kind), x_axis)
+    ]
+    others += [read_column("sy", sy, lazy=True), read_column("rho", rho, lazy=True)]
     units = {"x": x_axis.unit, "y": y_axis.unit, "a correlation": ""}
     for reading, (own, unit) in zip(others, units.items(), strict=True):
         Axis(unit=unit).check(reading.name, reading.axis, own)
-    return gather(points, None, nan_policy, others=others)
+    return gather(points, None, nan_policy, others=others, axis=axis)
 
 
 def _in_ticks(sx: Reading, x: Axis) -> Reading:

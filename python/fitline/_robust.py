@@ -9,7 +9,10 @@ from . import _core
 from ._input.columns import Data, places_data
 from ._input.options import by_name, choice, integer, positive, probability
 from ._input.request import Request, make_request
-from ._input.selections import Neighbors, Rolling
+from ._input.rolling import Rolling
+from ._input.selections import Neighbors
+from ._interop.dask import LazyFit
+from ._interop.dask_blocks import is_lazy
 from ._results.robust_lines import LineWithRows, RansacLine, RobustLine
 from ._results.status import FitError
 from ._types import Array, ArrayLike, Loss, NanPolicy
@@ -55,11 +58,22 @@ def fit_robust(
     array([1., 1., 1., 0., 1.])
     """
     chosen = choice("loss", loss, _LOSSES)
-    data = places_data(points, y, z, weights, nan_policy)
+    data = places_data(points, y, z, weights, nan_policy, lazy=True)
     given_scale = 0.0 if scale is None else positive("scale", scale, data.description.x)
+    if not is_lazy(data):
+        return _solve_robust(data, by, workers, through, toward, chosen, given_scale)
+    lazy = LazyFit(
+        data, by, workers, through=through, toward=toward, loss=chosen, scale=given_scale
+    )
+    return lazy.from_rows(_solve_robust, "fit_robust")
+
+
+def _solve_robust(
+    data: Data, by: Any, workers: Any, through: Any, toward: Any, loss: _core.Loss, scale: float
+) -> RobustLine:
     request = _request("fit_robust", data, by, workers, through, toward)
     final_weights = np.zeros(data.shape)
-    line = _core.fit_robust(RobustLine, request, final_weights, loss=chosen, scale=given_scale)
+    line = _core.fit_robust(RobustLine, request, final_weights, loss=loss, scale=scale)
     return _with_rows(line, request, final_weights)._reported()
 
 
@@ -104,19 +118,28 @@ def ransac(
     FitError
         If, in a single fit, no line has more points near it than the sample that made it.
     """
-    data = places_data(points, y, z, weights, nan_policy)
+    data = places_data(points, y, z, weights, nan_policy, lazy=True)
     search: dict[str, Any] = {
         "threshold": positive("threshold", threshold, data.description.x),
         "confidence": probability("confidence", confidence),
         "max_trials": integer("max_trials", max_trials, 1),
         "seed": _seed_of(rng) if isinstance(rng, int) else _draw_seed(rng),
     }
+    if not is_lazy(data):
+        return _solve_ransac(data, by, workers, through, toward, search)
+    lazy = LazyFit(data, by, workers, through=through, toward=toward, search=search)
+    return lazy.from_rows(_solve_ransac, "ransac")
+
+
+def _solve_ransac(
+    data: Data, by: Any, workers: Any, through: Any, toward: Any, search: dict[str, Any]
+) -> RansacLine:
     request = _request("ransac", data, by, workers, through, toward)
     inliers = np.zeros(data.shape, bool)
     line = _with_rows(_core.ransac(RansacLine, request, inliers, **search), request, inliers)
     if not line.shape and line.status is _core.Status.TOO_FEW and data.shape[0] > 2:
         raise FitError(
-            f"no consensus: too few usable points lie within threshold={threshold} "
+            f"no consensus: too few usable points lie within threshold={search['threshold']} "
             "of any line tried"
         )
     return line._reported()
@@ -146,7 +169,7 @@ def _request(
         raise ValueError(
             f"{name} takes at most {_core.MOST_HELD_POINTS} points a fit; got {data.shape[-1]}"
         )
-    return make_request(data, by, workers, through=through, toward=toward)
+    return make_request(data, by, workers, through, toward)
 
 
 def _with_rows(line: _Line, request: Request, rows: Array) -> _Line:

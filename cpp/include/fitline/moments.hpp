@@ -46,4 +46,45 @@ class Moments {
   Parts parts_;
 };
 
+// The moments of each of many sets, as rows of doubles that can be stored. It views those, and the
+// functions that make one write them to memory of the caller's.
+class MomentsTable {
+ public:
+  // The doubles in one row.
+  static int width(int dims);
+
+  // Throws for rows that could not have been written.
+  MomentsTable(int dims, std::span<const double> rows, bool weighted);
+
+  // A row for each fit that the selection would make.
+  static MomentsTable measure(const Points& points, const Selection& by, std::span<double> out,
+                              const Execution& execution = {});
+
+  // Row i of `a` goes to row places_a[i] of the sum, or to row i if there are no places. Likewise
+  // for `b`. Rounding grows with each sum in a chain, so add tables of like weight, in a tree.
+  static MomentsTable sum(const MomentsTable& a, std::span<const Index> places_a,
+                          const MomentsTable& b, std::span<const Index> places_b,
+                          std::span<double> out, const Execution& execution = {});
+
+  [[nodiscard]] int dims() const { return dims_; }
+  [[nodiscard]] Index size() const { return size_; }
+  [[nodiscard]] bool weighted() const { return weighted_; }
+  [[nodiscard]] Index count(Index set) const;
+  [[nodiscard]] Vector centroid(Index set, const TimeScale& scale = {}) const;
+
+  [[nodiscard]] Many<Line> fit(const LineOptions& options = {}) const;
+  [[nodiscard]] Many<Regression> regress(const RegressionOptions& options = {}) const;
+
+ private:
+  MomentsTable(int dims, const double* rows, Index size, bool weighted)
+      : dims_(dims), weighted_(weighted), size_(size), rows_(rows) {}
+
+  [[nodiscard]] const double* row(Index set) const;
+
+  int dims_;
+  bool weighted_;
+  Index size_;
+  const double* rows_;
+};
+
 }  // namespace fitline

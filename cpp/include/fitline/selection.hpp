@@ -1,6 +1,7 @@
-// Which rows go into which fit. All but `Sets` need points that are not a stack.
+// Which rows go into which fit. All but `Sets` and `Rolling` need points that are not a stack.
 #pragma once
 
+#include <optional>
 #include <variant>
 
 #include "fitline/points.hpp"
@@ -26,10 +27,19 @@ struct Lists {
   Index line_stride = 0;  // bytes
 };
 
-// One fit for each row, to the `window` rows that end there.
+// One fit for each row of each set, to the `window` rows that end there.
+//
+// With `on`, a window is instead the rows up to that one whose value lies in (t - w, t], where w is
+// window + extra_span. `on` must not fall within a group, and a missing value follows the points'
+// NanPolicy. Every set of a stack has the same `on` and `within`.
 struct Rolling {
   Index window = 0;
   Index min_count = window;  // with fewer usable rows, the status is `too_few`
+  bool center = false;       // with `on`, that is (t - w/2, t + w/2]
+  Column on = {};
+  double extra_span = 0;
+  // Groups that no window crosses. Their `order`, if any, must list every row once.
+  std::optional<Segments> within = {};
 };
 
 // One fit for each point, or for each place of `at`, to the k nearest points.

@@ -1,13 +1,14 @@
 // What every fit does before and after its kernel: checks, allocation and `toward`.
 #pragma once
 
+#include "fitline/result.hpp"
 #include "kernels/kernels.hpp"
 
 namespace fitline {
 
 class Fitting {
  public:
-  // `saved` moments, if given, stand for the rows, of which the points then have none.
+  // `saved` moments, if given, stand for the rows of each set, of which the points then have none.
   Fitting(const Points& points, const Selection& by, const std::optional<PerFit>& through,
           const double* saved = nullptr);
   Fitting(const Fitting&) = delete;
@@ -19,9 +20,8 @@ class Fitting {
     return {.kind = kind, .through = through_.has_value(), .dims = source_.dims, .model = model};
   }
 
-  [[nodiscard]] bool is_single() const {
-    return plan_.kind == Plan::Kind::stack && source_.stack.empty();
-  }
+  // Whether there are many fits, to rows that doubles hold exactly.
+  [[nodiscard]] bool is_many_and_narrow() const;
 
   // Whether the rows of each fit are known, and without a search.
   [[nodiscard]] bool has_rows() const { return saved_ == nullptr && !plan_.searches(); }
@@ -29,18 +29,30 @@ class Fitting {
 
   // Returns the records that run(Call) writes. `effort` is the cost of a row, in summed points.
   template <class Run>
-  Records solve(const Form& form, const Execution& execution, double effort, const Run& run) const {
-    // Neighbourhoods finish in the order of space, so there a record is kept in one piece.
+  Records solve(const Form& form, const Execution& execution, double effort, const Run& run) {
+    // Neighbourhoods and ranges do not finish in order, so there a record is kept in one piece.
+    const bool scattered = plan_.searches() || plan_.kind == Plan::Kind::ranges;
     Records records(form, plan_.fits,
-                    plan_.searches() ? Records::Order::by_fit : Records::Order::by_column);
-    const double rows = plan_.searches() ? 100 * static_cast<double>(source_.rows + plan_.fits)
-                                         : plan_.work_before(plan_.fits);
-    Team team(execution, rows * effort);
-    run(Call{{source_, plan_, team}, through_ ? &*through_ : nullptr, records, saved_});
+                    scattered ? Records::Order::by_fit : Records::Order::by_column);
+    work(execution, effort,
+         [&](const Job& job) { run(Call{job, through_ ? &*through_ : nullptr, records, saved_}); });
+    if (plan_.bounds) mark_missing(records);
     return records;
   }
 
+  // Calls run(Job).
+  template <class Run>
+  void work(const Execution& execution, double effort, const Run& run) {
+    const double rows = plan_.searches() ? 100 * static_cast<double>(source_.rows + plan_.fits)
+                                         : plan_.work_before(plan_.fits);
+    Team team(execution, rows * effort);
+    plan_.prepare(source_, team);
+    run(Job{source_, plan_, team});
+  }
+
  private:
+  void mark_missing(Records& records) const;
+
   Source source_;
   std::optional<Source> at_;
   Plan plan_;
@@ -50,6 +62,19 @@ class Fitting {
 
 // Throws for a model that a fit of this kind cannot have.
 void check_model(Kind kind, const Model& model);
+
+// Points that saved moments stand for.
+inline Points without_rows(int dims, std::span<const Index> stack = {}) {
+  Points points;
+  points.dims = dims;
+  points.stack = stack;
+  return points;
+}
+
+// Whether a row of saved moments is one that could have been written.
+bool is_sound(std::span<const double> saved, int dims);
+// With a time scale, x is in the unit `per`.
+Vector saved_centroid(const double* saved, int dims, const TimeScale& scale);
 
 // For `Moments`, as well as for points.
 Records fit_lines(Fitting& fitting, const LineOptions& options);

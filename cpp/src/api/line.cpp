@@ -35,9 +35,7 @@ Records fit_lines(Fitting& fitting, const LineOptions& options) {
   const Orientation orientation(options, fitting);
   // Many fits spend much of their time in writing, and a double's point is as fine as its data.
   Form form = fitting.form(Kind::line);
-  const Source& source = fitting.source();
-  form.brief = !form.through && !fitting.is_single() &&
-               std::none_of(source.values.begin(), source.values.begin() + source.dims, is_wide);
+  form.brief = !form.through && fitting.is_many_and_narrow();
   return fitting.solve(form, options.execution, 1, [&](const Call& call) {
     kernels().fit_lines(call);
     orientation.apply(call);

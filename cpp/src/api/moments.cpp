@@ -15,31 +15,36 @@ constexpr SavedColumns kAnyDims(2);
 
 double usable_rows(const Part& part) { return part[kAnyDims.count]; }
 
-Points without_rows(int dims) {
-  Points points;
-  points.dims = dims;
-  return points;
-}
-
 bool is_whole(double value) { return value >= 0 && value < 0x1p62 && value == std::floor(value); }
 
-bool is_sound(const Part& part, int dims) {
+}  // namespace
+
+bool is_sound(std::span<const double> saved, int dims) {
   const SavedColumns columns(dims);
-  if (std::ssize(part) != columns.end) return false;
-  return is_whole(part[columns.count]) && is_whole(part[columns.flaws]) &&
-         std::all_of(&part[columns.unit], &part[columns.origin], is_positive);
+  return std::ssize(saved) == columns.end && is_whole(saved[columns.count]) &&
+         is_whole(saved[columns.flaws]) &&
+         std::all_of(&saved[columns.unit], &saved[columns.origin], is_positive);
 }
 
-}  // namespace
+Vector saved_centroid(const double* saved, int dims, const TimeScale& scale) {
+  const SavedColumns columns(dims);
+  const bool known = saved[columns.count] > 0 && saved[columns.flaws] == 0;
+  Vector centre = {};
+  for (int j = 0; j < dims; ++j)
+    centre[j] =
+        known ? saved[columns.centre + j] * saved[columns.unit + j] + saved[columns.origin + j]
+              : kNaN;
+  centre[0] /= scale.ticks();
+  return centre;
+}
 
 Moments::Moments(const Points& points, const Execution& execution)
     : dims_(points.dims), weighted_(has_weights(points)) {
   require(dims_ == 2 || dims_ == 3, "points must have 2 or 3 coordinates");
   require(points.stack.empty(), "Moments takes one set of points, and not a stack");
-  Source source(points);
-  source.choose_origins();
-  Team team(execution, static_cast<double>(source.rows));
-  kernels().measure_and_save(source, team, parts_.emplace_back(SavedColumns(dims_).end).data());
+  Fitting fitting(points, Sets(), std::nullopt);
+  double* saved = parts_.emplace_back(SavedColumns(dims_).end).data();
+  fitting.work(execution, 1, [&](const Job& job) { kernels().measure_and_save(job, saved); });
 }
 
 Moments& Moments::operator+=(const Moments& other) {
@@ -58,7 +63,7 @@ Moments& Moments::operator+=(const Moments& other) {
   for (Part& part : all) {
     for (; !parts_.empty() && usable_rows(parts_.back()) <= 2 * usable_rows(part);
          parts_.pop_back())
-      kernels().merge_saved(dims_, parts_.back().data(), part.data(), part.data());
+      kernels().merge_saved(dims_, parts_.back().data(), part.data(), nullptr, part.data());
     parts_.push_back(std::move(part));
   }
   return *this;
@@ -71,15 +76,7 @@ Index Moments::count() const {
 }
 
 Vector Moments::centroid(const TimeScale& scale) const {
-  const Part sum = total();
-  const SavedColumns columns(dims_);
-  const bool known = sum[columns.count] > 0 && sum[columns.flaws] == 0;
-  Vector centre = {};
-  for (int j = 0; j < dims_; ++j)
-    centre[j] =
-        known ? sum[columns.centre + j] * sum[columns.unit + j] + sum[columns.origin + j] : kNaN;
-  centre[0] /= scale.ticks();
-  return centre;
+  return saved_centroid(total().data(), dims_, scale);
 }
 
 Matrix Moments::q() const {
@@ -117,7 +114,7 @@ Part Moments::total() const {
   const KeepSubnormals subnormals;
   Part sum = parts_.back();
   for (auto part = parts_.rbegin() + 1; part != parts_.rend(); ++part)
-    kernels().merge_saved(dims_, part->data(), sum.data(), sum.data());
+    kernels().merge_saved(dims_, part->data(), sum.data(), nullptr, sum.data());
   return sum;
 }
 

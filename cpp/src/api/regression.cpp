@@ -27,8 +27,8 @@ Records fit_regressions(Fitting& fitting, const RegressionOptions& options, bool
   Form form = fitting.form(Kind::regression, model);
   form.weighted = weighted;
   // A fit for every row spends much of its time in writing, so it writes the least.
-  form.brief = fitting.plan().kind == Plan::Kind::windows && model.method == Method::y_on_x &&
-               !jackknife && !form.through && !source.weights && !is_wide(source.values[1]);
+  form.brief = fitting.plan().slides() && model.method == Method::y_on_x && !jackknife &&
+               !form.through && !source.weights && !is_wide(source.values[1]);
   try {
     return fitting.solve(form, options.execution, jackknife ? 10 : 1, kernels().fit_regressions);
   } catch (const TooBrief&) {

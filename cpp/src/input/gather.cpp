@@ -72,7 +72,7 @@ bool Gather::column(const Column& column, double origin, double* high, Plane& lo
     if (indexed_ && used_ == kLanes && !Decode::kWide) {
       // A pack at a time, which takes an eighth of the stores. Short sets are padded with row 0.
       const Index stride = column.stride;
-      const std::byte* start = column.data;
+      const std::byte* start = source_.start(column, runs_[0].set);  // listed sets share theirs
       const Index* listed = listed_->data();
       for (Index i = 0, longest = longest_; i < longest; ++i) {
         const auto value = [&](int lane) {

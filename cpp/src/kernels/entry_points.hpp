@@ -9,6 +9,7 @@ void fit_lines(const Call& call);
 void fit_robust_lines(const Call& call, const RobustOptions& options, double* weights);
 void fit_ransac_lines(const Call& call, const RansacOptions& options, bool* inliers);
 void fit_regressions(const Call& call);
+void measure_and_save(const Job& job, double* saved);
 void compute_figure(Figure figure, const RecordsView& fits, const FigureArguments& arguments,
                     int size, Team& team, double* out);
 void answer_query(Query query, const RecordsView& fits, const Source& points,

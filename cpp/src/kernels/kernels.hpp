@@ -13,7 +13,7 @@ struct Call {
   Job job;
   const Source* through;  // a row for each fit, with the origins of the job's source; or null
   Records& records;
-  const double* saved = nullptr;  // moments to take in place of the job's rows
+  const double* saved = nullptr;  // for each fit, moments to take in place of its rows
 };
 
 struct Kernels {
@@ -22,8 +22,9 @@ struct Kernels {
   void (*fit_robust_lines)(const Call&, const RobustOptions&, double* weights);
   void (*fit_ransac_lines)(const Call&, const RansacOptions&, bool* inliers);
   void (*fit_regressions)(const Call&);
-  void (*measure_and_save)(const Source&, Team&, double* saved);
-  void (*merge_saved)(int dims, const double* a, const double* b, double* sum);
+  void (*measure_and_save)(const Job&, double* saved);
+  void (*merge_saved)(int dims, const double* a, const double* b, const double* origins,
+                      double* sum);
   void (*compute_figure)(Figure, const RecordsView&, const FigureArguments&, int size, Team&,
                          double* out);
   void (*answer_query)(Query, const RecordsView&, const Source&, const QueryOptions&, Team&,

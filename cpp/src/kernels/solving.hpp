@@ -124,11 +124,13 @@ class FormulaSink final : public Sink<D> {
 template <int D, class Formula>
 void solve_from_moments(const Call& call, const Formula& formula) {
   const FormulaSink<D, Formula> sink(call, formula);
-  if (call.saved != nullptr) {
-    sink.take(restore<D>(call.saved), 0);
-  } else {
-    measure_sets<D>(call.job, sink);
-  }
+  if (call.saved == nullptr) return measure_sets<D>(call.job, sink);
+  constexpr Index kTaskFits = 4096;
+  const Index fits = call.job.plan.fits;
+  call.job.team.run(ceil_div(fits, kTaskFits), 200.0 * static_cast<double>(fits), [&](Index task) {
+    for (Index fit = task * kTaskFits; fit < std::min(fits, (task + 1) * kTaskFits); ++fit)
+      sink.take(restore<D>(call.saved + fit * SavedColumns(D).end), fit);
+  });
 }
 
 // For solve(Set) -> record. `effort` is the cost of a row, in summed points.

@@ -1,10 +1,8 @@
 // Moments that are kept between calls, as SavedColumns lays them out.
 #pragma once
 
-#include "input/source.hpp"
 #include "moments/moments.hpp"
 #include "moments/saved_layout.hpp"
-#include "platform/team.hpp"
 
 namespace fitline::FITLINE_ISA {
 
@@ -17,9 +15,13 @@ Moments<double, D> restore(const double* saved) {
   return m;
 }
 
-void measure_and_save(const Source& source, Team& team, double* saved);
+template <int D>
+void save(const Moments<double, D>& m, const double* origins, double* saved) {
+  zip_moments(m, m, [&](double field, double) { *saved++ = field; });
+  for (int j = 0; j < D; ++j) saved[j] = origins[j];
+}
 
-// `sum` may be one of the two.
-void merge_saved(int dims, const double* a, const double* b, double* sum);
+// The sum, which may be one of the two, has the given origins, or else those of the larger.
+void merge_saved(int dims, const double* a, const double* b, const double* origins, double* sum);
 
 }  // namespace fitline::FITLINE_ISA

@@ -11,7 +11,8 @@ class ChordFinder {
   Chord find(const Rows& rows) {
     // A sliding window's ends only move forward, so what the last window scanned still holds.
     const Index end = rows.first + rows.count;
-    if (!sliding_ || scanned_ < 0) {
+    if (!sliding_ || rows.set != set_) {
+      set_ = rows.set;
       first_ = rows.first;
       last_ = -1;
       scanned_ = rows.first;
@@ -47,6 +48,7 @@ class ChordFinder {
   const Source& source_;
   bool sliding_;
   Team& team_;
+  Index set_ = -1;
   Index first_ = 0;
   Index last_ = -1;
   Index scanned_ = -1;
@@ -57,12 +59,12 @@ class ChordFinder {
 
 void for_each_chord(const Job& job, const std::function<void(Index, const Chord&)>& use) {
   const Plan& plan = job.plan;
-  const bool sliding = plan.kind == Plan::Kind::windows;
+  const bool sliding = plan.slides();
   const Index share = std::max<Index>(4096, sliding ? std::min(plan.length, job.source.rows) : 0);
   job.team.run(ceil_div(plan.fits, share), 200.0 * static_cast<double>(plan.fits), [&](Index task) {
     ChordFinder finder(job.source, sliding, job.team);
     for (Index fit = task * share; fit < std::min(plan.fits, (task + 1) * share); ++fit)
-      use(fit, finder.find(plan.rows_of(fit)));
+      use(plan.result_of(fit), finder.find(plan.rows_of(fit)));
   });
 }
 

@@ -21,13 +21,17 @@ struct Planner {
     plan.length = source.rows;
   }
 
-  void operator()(const Segments& by) const {
+  void check(const Segments& by) const {
     const Index limit = by.order ? by.order_size : source.rows;
     if (by.offsets.empty() || by.offsets.front() < 0 || by.offsets.back() > limit ||
         !std::ranges::is_sorted(by.offsets)) {
       throw std::invalid_argument("offsets must rise from 0 or more to at most " +
                                   std::to_string(limit));
     }
+  }
+
+  void operator()(const Segments& by) const {
+    check(by);
     plan.kind = Plan::Kind::segments;
     plan.fits = std::ssize(by.offsets) - 1;
     plan.offsets = by.offsets.data();
@@ -45,11 +49,24 @@ struct Planner {
   }
 
   void operator()(const Rolling& by) const {
-    require(by.window >= 2 && by.min_count >= 1 && by.min_count <= by.window,
-            "window must be at least 2, and min_count from 1 to the window");
-    plan.kind = Plan::Kind::windows;
-    plan.fits = source.rows;
-    plan.length = by.window;
+    const double span = static_cast<double>(by.window) + by.extra_span;
+    require(
+        by.min_count >= 1 && (by.on ? by.window >= 0 && by.extra_span >= 0 && is_positive(span)
+                                    : by.window >= 2 && by.min_count <= by.window),
+        "window must be at least 2 rows or a positive span, and min_count from 1 to those rows");
+    if (by.within) check(*by.within);
+    if (by.within && by.within->order) {
+      checked_index(by.within->order);
+      require(by.within->order_size == source.rows, "within must list every row once");
+    }
+    const bool plain = !by.on && !by.within && !by.center && source.stack.empty();
+    require(plain || source.rows <= kMostHeldPoints,
+            "windows with on, within or center, or along a stack, take at most 2147483647 rows");
+    plan.kind = plain ? Plan::Kind::windows : Plan::Kind::ranges;
+    plan.rolling = &by;
+    plan.set_rows = source.rows;
+    plan.fits = source.sets * source.rows;
+    plan.length = by.on ? 2 : std::min(by.window, Index{1} << 61);
     plan.min_count = by.min_count;
   }
 
@@ -82,9 +99,15 @@ struct Planner {
 }  // namespace
 
 Plan::Plan(const Selection& selection, const Source& source, const Source* at) : queries(at) {
-  require(source.stack.empty() || std::holds_alternative<Sets>(selection),
+  require(source.stack.empty() || std::holds_alternative<Sets>(selection) ||
+              std::holds_alternative<Rolling>(selection),
           "a selection works on one set of rows, and not on a stack");
   std::visit(Planner{*this, source}, selection);
+}
+
+void Plan::prepare(const Source& source, Team& team) {
+  if (kind == Kind::ranges && fits > 0 && !bounds)
+    length = bounds.emplace(*rolling, source, team).longest();
 }
 
 const Points* queries_of(const Selection& selection) {

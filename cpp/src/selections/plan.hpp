@@ -4,6 +4,7 @@
 #include "fitline/selection.hpp"
 #include "input/source.hpp"
 #include "platform/team.hpp"
+#include "selections/window_bounds.hpp"
 
 namespace fitline {
 
@@ -13,6 +14,7 @@ struct Plan {
     segments,  // rows offsets[i] to offsets[i + 1], or those places of `index`
     lists,     // the `length` rows that line i of the matrix `index` names
     windows,   // the `length` rows that end at row i
+    ranges,    // any other windows: see WindowBounds
     nearest,   // the `length` points nearest to query i
     within,    // the points within `radius` of query i
   };
@@ -30,10 +32,27 @@ struct Plan {
   double radius = 0;
   const Source* queries = nullptr;  // null for the points themselves
 
+  const Rolling* rolling = nullptr;
+  Index set_rows = 0;
+  std::optional<WindowBounds> bounds;  // of `ranges`, once prepared
+
+  // The part of planning that takes time.
+  void prepare(const Source& source, Team& team);
+
+  [[nodiscard]] bool slides() const { return kind == Kind::windows || kind == Kind::ranges; }
   [[nodiscard]] bool searches() const { return kind == Kind::nearest || kind == Kind::within; }
 
-  // The two below serve the kinds whose rows are known without a search.
+  // The three below serve the kinds whose rows are known without a search. They count the fits in
+  // the order of working, and `result_of` says where each belongs among the results.
+  [[nodiscard]] Index result_of(Index fit) const {
+    return bounds ? fit - fit % set_rows + bounds->row_at(fit % set_rows) : fit;
+  }
+
   [[nodiscard]] Rows rows_of(Index fit) const {
+    if (bounds) {
+      const auto [first, end] = bounds->at(fit % set_rows);
+      return {fit / set_rows, first, end - first, bounds->order()};
+    }
     if (kind == Kind::stack) return {fit, 0, length};
     if (kind == Kind::segments)
       return {0, offsets[fit], offsets[fit + 1] - offsets[fit], index ? &index : nullptr};

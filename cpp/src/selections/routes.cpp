@@ -12,6 +12,8 @@ void measure_sets(const Job& job, const Sink<D>& sink) {
     sink.take(measure<D>(job.source, plan.rows_of(0), job.team), 0);
   } else if (plan.kind == Plan::Kind::windows) {
     measure_windows(job, sink);
+  } else if (plan.kind == Plan::Kind::ranges) {
+    measure_ranges(job, sink);
   } else if (plan.searches()) {
     measure_neighborhoods(job, sink);
   } else {

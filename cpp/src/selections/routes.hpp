@@ -13,6 +13,8 @@ void measure_sets(const Job& job, const Sink<D>& sink);
 template <int D>
 void measure_windows(const Job& job, const Sink<D>& sink);
 template <int D>
+void measure_ranges(const Job& job, const Sink<D>& sink);
+template <int D>
 void measure_neighborhoods(const Job& job, const Sink<D>& sink);
 
 }  // namespace fitline::FITLINE_ISA

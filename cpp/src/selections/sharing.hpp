@@ -41,7 +41,7 @@ void share_fits(const Plan& plan, Team& team, double effort, const Hire& hire) {
     for (Index fit = cut(task), last = cut(task + 1); fit < last; ++fit) {
       const Rows rows = plan.rows_of(fit);
       if (rows.count <= kGiantSet) {
-        worker.add(fit, rows);
+        worker.add(plan.result_of(fit), rows);
       } else {
         const std::scoped_lock lock(mutex);
         giants.push_back(fit);
@@ -53,7 +53,7 @@ void share_fits(const Plan& plan, Team& team, double effort, const Hire& hire) {
   std::ranges::sort(giants);
   for (const Index fit : giants) {
     auto worker = hire();
-    worker.add(fit, plan.rows_of(fit));
+    worker.add(plan.result_of(fit), plan.rows_of(fit));
     worker.finish();
   }
 }

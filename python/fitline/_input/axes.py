@@ -15,6 +15,7 @@ _NANOSECONDS = {
     "W": 604_800e9, "D": 86_400e9, "h": 3_600e9, "m": 60e9, "s": 1e9,
     "ms": 1e6, "us": 1e3, "ns": 1.0, "ps": 1e-3, "fs": 1e-6, "as": 1e-9,
 }  # fmt: skip
+_DAYS_IN_A_YEAR = {"noleap": 365, "all_leap": 366, "360_day": 360}
 _KINDS = {"M": "dates (datetime64)", "m": "durations (timedelta64)", "": "plain numbers"}
 
 
@@ -27,6 +28,7 @@ class Axis(NamedTuple):
     per_name: str = ""
     zoned: bool | None = None  # None for NumPy's dates, which may be UTC or local
     unit: str = ""
+    calendar: str = ""  # cftime's name for one other than NumPy's
 
     def check(self, name: str, other: "Axis", own: str) -> None:
         """Refuse the argument `name` unless it lies on this axis, which is that of `own`."""
@@ -38,6 +40,11 @@ class Axis(NamedTuple):
             raise TypeError(
                 f"{name} {'lacks' if self.zoned else 'has'} a time zone, unlike {own}; "
                 "give both one, or neither"
+            )
+        if other.calendar != self.calendar:
+            raise TypeError(
+                f"{name} has the calendar {other.calendar or 'standard'}, but {own} has "
+                f"{self.calendar or 'standard'}; convert one, as xarray's convert_calendar does"
             )
         if other.unit and other.unit != self.unit:
             raise ValueError(
@@ -55,6 +62,10 @@ class Axis(NamedTuple):
         both.check(name, other, own)
         return both
 
+    @property
+    def year(self) -> float:
+        return _DAYS_IN_A_YEAR.get(self.calendar, 365.25) * _NANOSECONDS["D"]
+
     def with_per(self, per: Any) -> "Axis":
         if not self.kind and per is not None:
             raise ValueError(
@@ -65,13 +76,15 @@ class Axis(NamedTuple):
             return self
         if isinstance(per, str) and per in _NANOSECONDS:
             return self._replace(per=_NANOSECONDS[per], per_name=per)
+        if isinstance(per, str) and per == "Y":
+            return self._replace(per=self.year, per_name=per)
         if isinstance(per, datetime.timedelta | np.timedelta64):
             span = in_fixed_units("per", np.asarray(np.timedelta64(getattr(per, "asm8", per))))
             if (length := int(span.view(np.int64)) * time_axis(span.dtype).tick) > 0:
                 return self._replace(per=length, per_name=str(per))
         raise ValueError(
-            f"per must be one of {', '.join(map(repr, _NANOSECONDS))}, or a positive timedelta "
-            f"(for a year, timedelta(days=365.25)); got {per!r}"
+            f"per must be one of 'Y', {', '.join(map(repr, _NANOSECONDS))}, or a positive "
+            f"timedelta; got {per!r}"
         )
 
     def to_times(self, x: Array) -> Array:
@@ -85,10 +98,10 @@ class Axis(NamedTuple):
 PLAIN = Axis()
 
 
-def time_axis(dtype: np.dtype[Any], zoned: bool | None = None) -> Axis:
-    """For times in fixed units, with a slope per second."""
+def time_axis(dtype: np.dtype[Any], said: Axis = PLAIN) -> Axis:
+    """For times in fixed units, with a slope per second, and the zone and calendar of `said`."""
     unit, count = np.datetime_data(dtype)
-    return Axis(dtype.kind, _NANOSECONDS[unit] * count, 1e9, "s", zoned)
+    return Axis(dtype.kind, _NANOSECONDS[unit] * count, 1e9, "s", said.zoned, "", said.calendar)
 
 
 def in_fixed_units(name: str, times: Array) -> Array:

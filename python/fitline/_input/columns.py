@@ -12,7 +12,7 @@ from .._interop.frames import frame_columns, is_frame, row_index
 from .._types import Array, ArrayLike
 from .axes import PLAIN
 from .description import NOTHING, Description
-from .dimensions import Layout, align, check_indexes
+from .dimensions import Layout, Naming, align, check_indexes, rows_last
 from .options import by_name, choice
 from .reading import Reading, is_plain, one_axis, read
 
@@ -35,6 +35,7 @@ class Data(NamedTuple):
     others: Mapping[str, Array] = MappingProxyType({})  # columns that one solver reads
     description: Description = NOTHING
     row_index: Any = None
+    naming: Naming | None = None
 
 
 class Points(NamedTuple):
@@ -105,7 +106,8 @@ def refuse_contour(points: Points) -> None:
 
 def gather(
     points: Points, weights: ArrayLike = None, nan_policy: str = "propagate", *,
-    others: Sequence[Reading] = (), fits: Layout | None = None, lazy: bool = False,
+    others: Sequence[Reading] = (), axis: Any = -1,
+    fits: Layout | None = None, lazy: bool = False,
 ) -> Data:  # fmt: skip
     """Weights and `others` may be one number for all rows. A query is aligned to its `fits`."""
     policy = policy_of(nan_policy)
@@ -114,19 +116,21 @@ def gather(
         readings.append(read_column("weights", weights, lazy=lazy))
     leaders = len(readings)
     readings += others
-    names, arrays, masks, axes, named, indexes, _ = zip(*readings, strict=True)
+    naming = None
+    if any(reading.dims for reading in readings):
+        readings, naming = align(readings, leaders, axis, fits)
+    elif axis != -1:
+        readings = rows_last(readings, axis)
+    names, arrays, masks, axes, _, indexes, _ = zip(*readings, strict=True)
     description, index = NOTHING, None
-    if any(named) or any(indexes) or len(points.names) or axes != (PLAIN,) * len(axes):
-        layout = None
-        if any(named):
-            readings, layout = align(readings, leaders, fits)
-            names, arrays, masks, _, _, indexes, _ = zip(*readings, strict=True)
+    if naming or any(indexes) or len(points.names) or axes != (PLAIN,) * len(axes) or axis != -1:
         check_indexes(readings)
         index = next((own[-1] for own in indexes if own and own[-1] is not None), None)
         x, y = [one_axis(readings[:3])] * 2 if dims == 3 else (axes[0], axes[dims - 1])
         description = Description(
-            x, y, PLAIN if weights is None else axes[dims], PLAIN, points.names, layout
-        )
+            x, y, PLAIN if weights is None else axes[dims], (), points.names,
+            naming and naming.layout(), -1 if naming else int(axis),
+        )  # fmt: skip
     return Data(
         arrays[:dims],
         names[:dims],
@@ -137,6 +141,7 @@ def gather(
         dict(zip(names[leaders:], arrays[leaders:], strict=True)) if others else {},
         description,
         index,
+        naming,
     )
 
 
@@ -182,10 +187,10 @@ def places_data(
     return data._replace(description=data.description._replace(x=axis, y=axis))
 
 
-def xy_data(x: ArrayLike, y: ArrayLike, weights: ArrayLike, nan_policy: str) -> Data:
+def xy_data(x: ArrayLike, y: ArrayLike, weights: ArrayLike, nan_policy: str, axis: Any) -> Data:
     """For a regression. The arrays may be Dask's."""
-    data = None if y is None else plain_data(x, y, None, weights, nan_policy)
-    return data or gather(read_xy(x, y, lazy=True), weights, nan_policy, lazy=True)
+    data = None if y is None or axis != -1 else plain_data(x, y, None, weights, nan_policy)
+    return data or gather(read_xy(x, y, lazy=True), weights, nan_policy, axis=axis, lazy=True)
 
 
 def with_per(data: Data, per: Any) -> Data:

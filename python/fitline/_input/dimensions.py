@@ -55,16 +55,59 @@ def check_indexes(readings: Sequence[Reading]) -> None:
                 check_index(reading.name, index, *known.setdefault(position, (reading.name, index)))
 
 
-def align(
-    readings: list[Reading], leaders: int, fits: Layout | None = None
-) -> tuple[list[Reading], Layout]:
-    """Arguments of which some have names, with the rows last, and the layout of the other dims.
+def rows_last(readings: list[Reading], axis: Any) -> list[Reading]:
+    """For arguments with no names, whose rows lie along that axis. A 1-D one runs along it."""
+    ndim = max(reading.values.ndim for reading in readings)
+    position = _position(axis, range(ndim), "the arrays have no names; pass a position")
 
-    The first `leaders` may say which dimension holds the rows. A query is aligned to its `fits`.
+    def turn(array: Array) -> Array:
+        return np.moveaxis(array[(None,) * (ndim - array.ndim)], position, -1)
+
+    return [r if r.values.ndim <= 1 else r.reshaped(turn) for r in readings]
+
+
+def _position(axis: Any, dims: Sequence[Any], unknown: str) -> int:
+    if isinstance(axis, bool) or not isinstance(axis, int | np.integer):
+        raise ValueError(f"axis={axis!r} is not a dimension: {unknown}")
+    if not -len(dims) <= axis < len(dims):
+        raise ValueError(f"axis={axis} is out of range for data of {len(dims)} dimensions")
+    return int(axis)
+
+
+class Naming(NamedTuple):
+    """The dimensions of aligned arguments, with the rows' last, and their coordinates."""
+
+    dims: tuple[Any, ...]
+    coords: Mapping[Any, Any]
+
+    def layout(self, *, with_rows: bool = False) -> Layout:
+        dims = self.dims if with_rows else self.dims[:-1]
+        coords = {
+            name: (coord.dims, coord.values.copy(), dict(coord.attrs))
+            for name, coord in self.coords.items()
+            if set(coord.dims) <= set(dims)
+        }
+        return Layout(dims, coords)
+
+
+def align(
+    readings: list[Reading], leaders: int, axis: Any = -1, fits: Layout | None = None
+) -> tuple[list[Reading], Naming]:
+    """Arguments of which some have names, with the rows last.
+
+    By default the first `leaders` say which dimension holds the rows. A query follows its `fits`.
     """
     fullest = max((reading.dims for reading in readings), key=len)
     stack = () if fits is None else fits.dims
-    rows = _rows_dimension(readings[:leaders], readings, stack)
+    known = list(dict.fromkeys(dim for reading in readings for dim in reading.dims))
+    if axis in known:
+        rows = axis
+    elif axis == -1:
+        rows = _rows_dimension(readings[:leaders], readings, stack)
+    elif len(fullest) == 1 and any(reading.values.ndim > 1 for reading in readings):
+        readings, rows = rows_last(readings, axis), fullest[0]  # it counts the bare arrays' axes
+    else:
+        rows = fullest[_position(axis, fullest, f"the data has {known}")]
     named = [_with_dims(reading, fullest, rows) for reading in readings]
     others = dict.fromkeys(dim for r in (fullest, *(r.dims for r in named)) for dim in r)
     dims = (*(dim for dim in others if dim != rows and dim not in stack), *stack)
@@ -81,13 +124,8 @@ def align(
     if fits is not None:
         own = Reading("the fits", np.empty(0), indexes=(*map(fits.labels, stack), None))
         check_indexes([own, *aligned])
-    coords = {
-        name: (coord.dims, coord.values.copy(), dict(coord.attrs))
-        for reading in reversed(readings)
-        for name, coord in reading.coords.items()
-        if set(coord.dims) <= set(dims)
-    }
-    return aligned, Layout(dims, coords)
+    coords = {name: coord for r in reversed(readings) for name, coord in r.coords.items()}
+    return aligned, Naming((*dims, rows), coords)
 
 
 def _rows_dimension(leaders: list[Reading], readings: list[Reading], stack: tuple[Any, ...]) -> Any:
@@ -105,8 +143,8 @@ def _rows_dimension(leaders: list[Reading], readings: list[Reading], stack: tupl
         matches = [dim for dim, length in free.items() if length == len(bare.values)]
         if len(matches) > 1:
             raise ValueError(
-                f"{bare.name} could run along any of the dimensions {matches}; make it a DataArray "
-                "with the one that is meant"
+                f"{bare.name} could run along any of the dimensions {matches}; pass "
+                "axis= with the one that is meant"
             )
         if matches:
             return matches[0]

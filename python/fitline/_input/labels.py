@@ -1,21 +1,22 @@
 """From a label for each row to groups of rows."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .. import _core
-from .._interop.frames import column_codes, is_frame, row_index
+from .._interop.frames import column_codes, key_columns, row_index
 from .._interop.libraries import FRAME_LIBRARIES, library_of
 from .._types import MISSING, NULLABLE_INTEGERS, Array, ArrayLike
-from .axes import PLAIN, Axis, convert_exactly
+from .axes import PLAIN, Axis
 from .columns import Data
-from .objects import is_missing, is_time
-from .reading import Reading, check_index, read, unwrap
+from .objects import is_missing
+from .reading import Reading, check_index, in_memory, unwrap
 
 
 class Groups(NamedTuple):
-    keys: Array  # the distinct labels, sorted
+    keys: Array  # the distinct labels, sorted; for several columns, a structured array
     offsets: Array  # group i is places offsets[i] to offsets[i + 1] of `order`
     order: Array | None  # row numbers; None if the rows are already in order
 
@@ -30,27 +31,102 @@ def owners_of(offsets: Array, order: Array | None, rows: int) -> Array:
     return owners
 
 
-def group(labels: ArrayLike, data: Data, workers: int) -> tuple[Groups, Axis]:
-    """Sort the rows by label, leaving out those whose label is missing. Also the labels' axis."""
-    reading, names, ordered = _encode(labels)
+class _Coded(NamedTuple):
+    codes: Array  # in the order of the labels, and -1 for a missing one
+    keys: Array | None  # None where integers are their own codes
+
+    def at(self, rows: Array) -> Array:
+        return self.codes[rows] if self.keys is None else self.keys[self.codes[rows]]
+
+
+def group(
+    labels: ArrayLike, data: Data, workers: int, name: str = "by"
+) -> tuple[Groups, tuple[Axis, ...]]:
+    """Sort the rows by label, leaving out those whose label is missing. Also the labels' axes."""
+    columns = None
+    if isinstance(labels, np.ndarray) and labels.dtype.names:
+        columns = [(field, labels[field]) for field in labels.dtype.names]
+    elif type(labels) is not np.ndarray and library_of(type(labels)) in FRAME_LIBRARIES:
+        columns = key_columns(labels)
+    if not columns:
+        coded, axis = _read(name, labels, data)
+        return _group_coded(coded, workers), () if axis is PLAIN else (axis,)
+    names = [name if isinstance(name, str) else f"key_{j}" for j, (name, _) in enumerate(columns)]
+    if len(set(names)) < len(names):
+        raise ValueError(f"{name} has several columns of one name, {names}; rename them")
+    parts, axes = zip(*(_read(name, column, data) for _, column in columns), strict=True)
+    return _group_several(names, parts, workers), axes
+
+
+def _read(name: str, labels: ArrayLike, data: Data) -> tuple[_Coded, Axis]:
+    reading, names, ordered = _encode(name, labels)
     codes = reading.values
-    if codes.shape != data.shape or (names is not None and names.ndim != 1):
+    if codes.shape != data.shape[-1:] or (names is not None and names.ndim != 1):
         raise ValueError(
-            f"by must have one label for each of the {data.shape[-1]} rows, or be Segments, "
-            f"Rolling or Neighbors; got shape {codes.shape}. To group by several columns, join "
-            "them into one first, as pandas' groupby(...).ngroup() does"
+            f"{name} must have one label for each of the {data.shape[-1]} rows; got shape "
+            f"{codes.shape}. For several keys, pass a frame or a structured array"
         )
     for index in reading.indexes:
-        check_index("by", index, data.names[0], data.row_index)
+        check_index(name, index, data.names[0], data.row_index)
     if names is None:
-        return _group_integers(codes, workers), reading.axis
+        return _Coded(codes, None), reading.axis
     present = np.flatnonzero(~_is_missing(names))
     keys, ranks = (names[present], np.arange(len(present))) if ordered else _rank(names[present])
     recode = np.full(len(names) + 1, -1, np.int32 if len(names) < 2**31 else np.int64)
     recode[present] = ranks  # the last entry serves the code -1
-    used, offsets, order = _group_integers(recode[codes], workers)
+    return _Coded(recode[codes], keys), reading.axis
+
+
+def _group_coded(coded: _Coded, workers: int) -> Groups:
+    used, offsets, order = groups = _group_integers(coded.codes, workers)
+    if coded.keys is None:
+        return groups
     start = int(len(used) > 0 and used[0] < 0)  # the rows with no label come first
-    return Groups(keys[used[start:]], offsets[start:], order), reading.axis
+    return Groups(coded.keys[used[start:]], offsets[start:], order)
+
+
+def _group_several(names: list[str], parts: Sequence[_Coded], workers: int) -> Groups:
+    """Each row's codes are the digits of one number."""
+    rows = len(parts[0].codes)
+    number, size, missing = np.zeros(rows, np.int32), 1, None
+    for part in parts if rows else ():
+        digits, low, high = part.codes, int(part.codes.min()), int(part.codes.max())
+        if part.keys is not None and low < 0:
+            missing = digits < 0 if missing is None else missing | (digits < 0)
+        if high - low > 2 * rows or not -(2**31) <= low <= high < 2**31:
+            digits, low, high = _dense(digits, workers)
+        if size * (high - low + 1) >= 2**62:
+            number, _, last = _dense(number, workers)
+            size = last + 1
+        size *= high - low + 1
+        number = number.astype(np.int32 if size < 2**31 else np.int64, copy=False)
+        number *= high - low + 1
+        np.add(number, digits, out=number, casting="unsafe")
+        number -= low
+    if missing is not None:
+        number[missing] = -1
+    used, offsets, order = _group_integers(number, workers)
+    offsets = offsets[int(len(used) > 0 and used[0] < 0) :]
+    firsts = offsets[:-1] if order is None else order[offsets[:-1]]
+    return Groups(
+        structured({name: part.at(firsts) for name, part in zip(names, parts, strict=True)}),
+        offsets,
+        order,
+    )
+
+
+def structured(columns: dict[str, Array]) -> Array:
+    rows = len(next(iter(columns.values())))
+    table = np.empty(rows, [(name, column.dtype) for name, column in columns.items()])
+    for name, column in columns.items():
+        table[name] = column
+    return table
+
+
+def _dense(integers: Array, workers: int) -> tuple[Array, int, int]:
+    """Their ranks, and the least and greatest of those."""
+    keys, offsets, order = _group_integers(integers, workers)
+    return owners_of(offsets, order, len(integers)), 0, len(keys) - 1
 
 
 def _group_integers(labels: Array, workers: int) -> Groups:
@@ -75,21 +151,15 @@ def _rank(names: Array) -> tuple[Array, Array]:
     return names[order], np.argsort(order)
 
 
-def _encode(labels: ArrayLike) -> tuple[Reading, Array | None, bool]:
+def _encode(name: str, labels: Any) -> tuple[Reading, Array | None, bool]:
     """Codes, their labels and whether those are in order. Integers are their own codes."""
     kind = type(labels)
-    if (
-        library_of(kind) in FRAME_LIBRARIES
-        and not is_frame(kind)
-        and (coded := column_codes(labels))
-    ):
+    if library_of(kind) in FRAME_LIBRARIES and (coded := column_codes(labels)):
         codes, names, ordered, zoned = coded
         axis = PLAIN if zoned is None else Axis(zoned=zoned)
-        return Reading("by", codes, None, axis, (), (row_index(labels),)), names, ordered
-    reading = Reading("by", labels) if kind is np.ndarray else unwrap("by", labels)
+        return Reading(name, codes, None, axis, (), (row_index(labels),)), names, ordered
+    reading = Reading(name, labels) if kind is np.ndarray else in_memory(unwrap(name, labels))
     array, mask = reading.values, reading.mask
-    if not isinstance(array, np.ndarray):
-        raise TypeError("by cannot be a Dask array; call .compute() on it")
     if isinstance(labels, list | tuple) and array.dtype.kind in "US":
         array = np.asarray(labels, dtype=object)  # or NumPy would turn a NaN into "nan"
     if array.ndim != 1 or (array.dtype.kind in "iu" and array.dtype.isnative and mask is None):
@@ -122,27 +192,3 @@ def _is_missing(names: Array) -> Array:
     if names.dtype.kind == "O":
         return np.fromiter(map(is_missing, names), bool, len(names))
     return np.asarray(names != names)
-
-
-def owners_by_key(labels: ArrayLike, data: Data, keys: Array, axis: Axis, workers: int) -> Array:
-    """The position of each row's label among `keys`, which lie on `axis`, or -1."""
-    groups, given_axis = group(labels, data, workers)
-    owners = owners_of(groups.offsets, groups.order, data.shape[0])
-    found = groups.keys
-    if not len(keys) or not len(found):
-        return np.full_like(owners, -1)
-    if is_time(type(keys[0])) or axis.unit or given_axis.unit:
-        own = read("the keys", Reading("the keys", keys, None, axis), times=True)
-        given = read("by", Reading("by", found, None, given_axis), times=True)
-        own.axis.check("by", given.axis, "the fits' keys")
-        dtype = np.result_type(own.values, given.values)
-        keys, found = (convert_exactly("by", reading.values, dtype) for reading in (own, given))
-    if np.array_equal(found, keys):
-        return owners
-    position = {key: i for i, key in enumerate(keys)}
-    recode = np.array([*(position.get(key, -1) for key in found), -1])
-    if recode.max() < 0 and type(keys[0]) is not type(found[0]):
-        raise TypeError(
-            f"by has labels such as {found[0]!r}, but the fits have keys such as {keys[0]!r}"
-        )
-    return np.asarray(recode[owners])

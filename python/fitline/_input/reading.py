@@ -1,5 +1,6 @@
 """The door that every argument goes through: its numbers, and all that it says about them."""
 
+import sys
 from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 from typing import Any, NamedTuple
@@ -64,26 +65,22 @@ def read(name: str, value: ArrayLike, *, times: bool = False, lazy: bool = False
     if type(value) is float:
         return Reading(name, np.array(value))
     reading = unwrap(name, value)
+    if not isinstance(reading.values, np.ndarray):
+        reading = _still_lazy(reading, lazy)
     values, axis = reading.values, reading.axis
-    if not isinstance(values, np.ndarray):
-        if not lazy:
-            raise TypeError(
-                f"{name} is a Dask collection. Only the points and weights of fit and regress can "
-                "be, as Dask arrays; call .compute() on it"
-            )
+    if not isinstance(values, np.ndarray) and not (times and values.dtype.kind in "mM"):
         return reading  # its blocks come through this door in turn
-    zoned = axis.zoned
     if values.dtype == object:
         if reading.mask is not None:
             values = np.where(reading.mask, np.array(None), values)
-        values, of_objects = from_objects(name, values)
-        zoned = of_objects if zoned is None else zoned
+        values, said = from_objects(name, values)
+        axis = said if axis is PLAIN else axis
     elif values.dtype.isbuiltin == 2 and np.can_cast(values.dtype, np.float32):
         values = values.astype(np.float32)  # bfloat16 and the 8-bit floats, exactly
     kind = values.dtype.kind
     if times and kind in "mM":
         values = in_fixed_units(name, values)
-        axis = time_axis(values.dtype, zoned)
+        axis = time_axis(values.dtype, axis)
     elif (kind not in "fiub" and values.dtype != NULLABLE_INTEGERS) or values.dtype.isbuiltin == 2:
         what = "complex numbers" if kind == "c" else "text" if kind in "UST" else "values"
         raise TypeError(
@@ -150,6 +147,23 @@ def one_axis(readings: Sequence[Reading]) -> Axis:
     return axis
 
 
+def in_memory(reading: Reading) -> Reading:
+    """A DataArray loads its values where they are needed, as it does for NumPy. Dask does not."""
+    return reading if isinstance(reading.values, np.ndarray) else _still_lazy(reading, False)
+
+
+def _still_lazy(reading: Reading, allowed: bool) -> Reading:
+    name, values, mask, *_ = reading
+    if allowed and hasattr(values, "chunks"):
+        return reading
+    if not reading.dims:
+        cure = "pass all columns from one Dask DataFrame, or " if allowed else ""
+        raise TypeError(f"{name} cannot be a Dask collection here; {cure}call .compute() on it")
+    values, mask = sys.modules["dask"].compute(values, mask)
+    loaded = unwrap(name, values)
+    return reading._replace(values=loaded.values, mask=loaded.mask if mask is None else mask)
+
+
 def _from_numpy(name: str, value: Any) -> Reading:
     if isinstance(value, list | tuple) and np.datetime64 in set(map(type, value)):
         value = np.array(value, object)  # or dates of several resolutions could overflow
@@ -176,8 +190,6 @@ def _from_torch(tensor: Any) -> Any:
 
 def _from_xarray(name: str, array: Any) -> Reading:
     reading = unwrap(name, array.data)
-    if library_of(type(reading.values)) == "dask":
-        reading = unwrap(name, array.compute().data)
     mask = reading.mask
     for key in {"_FillValue", "missing_value"} & array.attrs.keys():  # a file that was not decoded
         mask = np.isin(reading.values, array.attrs[key]) | (False if mask is None else mask)

@@ -4,18 +4,18 @@ from typing import Any, NamedTuple
 
 from .._core import Route
 from .._types import Array, ArrayLike
-from .axes import PLAIN
 from .columns import Data
 from .labels import group
 from .options import worker_count
 from .pins import Pins, pins_for
+from .rolling import Rolling
 from .selections import Plan, Selection
 
 _WHOLE_SETS = Plan(Route.sets, fits=0)
 
 
 class Request(NamedTuple):
-    data: Data
+    data: Data  # with the description of the fits
     plan: Plan
     pins: Pins
     workers: int
@@ -24,37 +24,42 @@ class Request(NamedTuple):
 
 
 def make_request(
-    data: Data,
-    by: Any,
-    workers: Any,
-    *,
-    through: ArrayLike,
-    toward: ArrayLike = None,
+    data: Data, by: Any, workers: Any, through: ArrayLike = None, toward: ArrayLike = None
 ) -> Request:
     threads = worker_count(workers)
-    if len(data.shape) > 1:
+    shape, keys, plan = data.shape[:-1], None, _WHOLE_SETS
+    if shape:
         _check_stack(data, by)
-    keys = None
-    if by is None:
-        plan = _WHOLE_SETS
-    elif isinstance(by, Selection):
-        plan = by._plan(data)
-    else:
-        (keys, offsets, order), axis = group(by, data, threads)
-        if axis is not PLAIN:
-            data = data._replace(description=data.description._replace(keys=axis))
-        plan = Plan(Route.segments, len(keys), offsets, order)
-    shape = data.shape[:-1] if by is None else (plan.fits,)
+    if by is not None:
+        axes: tuple[Any, ...] = ()
+        if isinstance(by, Selection):
+            plan = by._plan(data, threads)
+        else:
+            (keys, offsets, order), axes = group(by, data, threads)
+            plan = Plan(Route.segments, len(keys), offsets, order)
+        shape += (plan.fits,)
+        if axes or data.naming:
+            layout = (
+                data.naming.layout(with_rows=True)
+                if data.naming and plan.fit_for_each_row
+                else None
+            )
+            data = data._replace(description=data.description._replace(keys=axes, layout=layout))
     labels = data.row_index if plan.fit_for_each_row else keys
     return Request(data, plan, pins_for(data, shape, labels, through, toward), threads, shape, keys)
 
 
 def _check_stack(data: Data, by: object) -> None:
-    if data.shape[-1] == 1 and data.names[0] == "x":
+    if (
+        data.shape[-1] == 1
+        and data.names[0] == "x"
+        and not data.naming
+        and data.description.rows_axis == -1
+    ):
         raise ValueError(
             f"x has shape {data.shape}, a stack of single points; flatten each column with .ravel()"
         )
-    if by is not None:
+    if by is not None and not isinstance(by, Rolling):
         raise ValueError(
             f"by works on one set of rows, but the data is a stack of shape {data.shape[:-1]}; "
             "fit each set in turn, or flatten the stack and label its rows"

@@ -24,6 +24,9 @@ class Plan(NamedTuple):
     k: int = 0
     radius: float = 0.0
     at: Data | None = None
+    center: bool = False
+    on: Array | None = None
+    extra_span: float = 0.0
 
     @property
     def fit_for_each_row(self) -> bool:
@@ -47,7 +50,7 @@ class Selection:
     def __setstate__(self, state: tuple[None, dict[str, Any]]) -> None:
         type(self).__init__(self, **state[1])
 
-    def _plan(self, data: Data) -> Plan:
+    def _plan(self, data: Data, workers: int) -> Plan:
         raise NotImplementedError
 
 
@@ -64,34 +67,9 @@ class Segments(Selection):
     def __repr__(self) -> str:
         return f"Segments({self.offsets!r})"
 
-    def _plan(self, data: Data) -> Plan:
+    def _plan(self, data: Data, workers: int) -> Plan:
         _check_end(self.offsets, data.shape[-1], "rows")
         return Plan(Route.segments, len(self.offsets) - 1, offsets=self.offsets)
-
-
-class Rolling(Selection):
-    """One fit for each row, to the `window` rows that end there.
-
-    A window with fewer than `min_count` usable rows is TOO_FEW. The default asks for a full one.
-    """
-
-    __module__ = "fitline"
-    __slots__ = ("min_count", "window")
-    min_count: int
-    window: int
-
-    def __init__(self, window: int, min_count: int | None = None) -> None:
-        rows = integer("window", window, 2)
-        least = rows if min_count is None else integer("min_count", min_count, 1)
-        if least > rows:
-            raise ValueError(f"min_count must be at most the window, {window}; got {min_count}")
-        self._set(window=rows, min_count=least)
-
-    def __repr__(self) -> str:
-        return f"Rolling({self.window}, min_count={self.min_count})"
-
-    def _plan(self, data: Data) -> Plan:
-        return Plan(Route.rolling, data.shape[-1], window=self.window, min_count=self.min_count)
 
 
 class Neighbors(Selection):
@@ -161,7 +139,7 @@ class Neighbors(Selection):
         )
         return f"Neighbors({', '.join(f'{name}={getattr(self, name)!r}' for name in given)})"
 
-    def _plan(self, data: Data) -> Plan:
+    def _plan(self, data: Data, workers: int) -> Plan:
         if self.offsets is not None:
             return Plan(
                 Route.segments, len(self.offsets) - 1, offsets=self.offsets, indices=self.indices

@@ -1,9 +1,10 @@
-"""`fit` and `regress` on Dask arrays, which are never gathered in one place.
+"""Fits to Dask arrays, which are never gathered in one place.
 
-One set is reduced through `Moments`, in a tree. A stack is fitted block by block.
+Sets that lie whole in their blocks are fitted block by block. Others are reduced through `Moments`.
 """
 
 import functools
+import math
 import operator
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -11,100 +12,157 @@ from typing import Any, TypeVar
 import numpy as np
 
 from .._core import with_records
-from .._input.columns import Data, with_per
-from .._input.model import regression_model
+from .._input.columns import Data
+from .._input.labels import group, owners_of
 from .._input.options import worker_count
-from .._input.reading import unwrap
-from .._input.request import make_request
+from .._input.reading import check_index, read, unwrap
+from .._input.rolling import Rolling
+from .._input.selections import Selection
 from .._moments import Moments
-from .._results.line import Line
-from .._results.regression import Regression
-from .._solve import solve_lines, solve_regressions
-from .._types import ArrayLike
-from .dask_blocks import block_tasks
+from .._results.base import Result
+from .._results.robust_lines import LineWithRows
+from .dask_blocks import LABELS, Blocks
+from .libraries import library_of
 
-_BRANCHES = 8
-_Fits = TypeVar("_Fits", Line, Regression)
+_Fits = TypeVar("_Fits", bound=Result)
+
+_SMALL_BYTES = 2**27  # the size of chunk that Dask itself would choose
 
 
 class LazyFit:
-    """The options that `fit` and `regress` share, for Dask arrays."""
+    """`options` go to a solver after (data, by, workers), or to a method of Moments."""
 
-    def __init__(self, data: Data, through: ArrayLike, by: Any, workers: int | None) -> None:
-        if by is not None:
-            raise ValueError(
-                "by does not work with Dask arrays; fit each block with by, or use a stack"
-            )
-        self.data = data
-        self.through = _same_for_all("through", through)
+    def __init__(
+        self, data: Data, by: Any, workers: Any, *, times: bool = False, **options: Any
+    ) -> None:
+        self.data, self.by, self.times, self.options = data, by, times, options
         self.workers = worker_count(workers) or 1  # Dask already runs a task on each core
-
-    def fit(self, toward: ArrayLike) -> Line:
-        if len(self.data.shape) > 1:
-            solve = functools.partial(
-                _fit_block, self.workers, self.through, _same_for_all("toward", toward)
-            )
-            return self._map(solve, times=False)
-        if isinstance(toward, str):
+        if by is not None and not isinstance(by, Rolling) and len(data.shape) > 1:
             raise ValueError(
-                f"toward={toward!r} does not work with one set in a Dask array; pass a vector"
+                "by works on one set of rows, but the data is a stack; flatten it first"
             )
-        return self._reduce(times=False).fit(through=self.through, toward=toward)
 
-    def regress(self, method: Any, variance_ratio: Any, errors: Any, per: Any) -> Regression:
-        options = (method, variance_ratio, errors)
-        regression_model(*options, self.data.description)  # refuses before any block is loaded
-        if len(self.data.shape) > 1:
-            return self._map(
-                functools.partial(_regress_block, self.workers, self.through, options, per),
-                times=True,
-            )
-        if errors == "jackknife":
-            raise ValueError("errors='jackknife' does not work with one set in a Dask array")
-        return self._reduce(times=True).regress(
-            method=method, variance_ratio=variance_ratio, per=per, through=self.through
-        )
-
-    def _reduce(self, *, times: bool) -> Moments:
+    def from_moments(self, solve: Callable[..., _Fits], method: str) -> _Fits:
+        """With Moments' method of that name, or with `solve` where the sets are whole."""
         import dask
 
-        parts = list(
-            block_tasks(self.data, functools.partial(_measure_block, self.workers), times=times)
+        if isinstance(self.by, Selection):
+            return self.from_rows(solve, f"by={type(self.by).__name__}")
+        finish = operator.methodcaller(method, **self.options)
+        if len(self.data.shape) == 1:
+            fits: _Fits = finish(self._moments())
+            return fits
+        blocks = Blocks(self.data, self.times)
+        if blocks.grid[-1] == 1:
+            return self.from_rows(solve, method)
+        self._require_shared_pins()
+        tasks = blocks.tasks(functools.partial(_measure, self.workers))
+        sums = (
+            add_in_a_tree(list(row), blocks.sets_in_a_block)
+            for row in tasks.reshape(-1, blocks.grid[-1])
         )
-        while len(parts) > 1:
-            branches = (parts[i : i + _BRANCHES] for i in range(0, len(parts), _BRANCHES))
-            parts = [dask.delayed(functools.reduce)(operator.add, branch) for branch in branches]
-        moments: Moments = parts[0].compute()
-        return moments
+        fits = self._assemble(
+            [dask.delayed(finish)(total) for total in sums], (*blocks.grid[:-1], 1)
+        )
+        return fits
 
-    def _map(self, solve: Callable[[Data], _Fits], *, times: bool) -> _Fits:
+    def from_rows(
+        self, solve: Callable[..., _Fits], what: str, *, small_is_whole: bool = False
+    ) -> _Fits:
+        """For a solver that needs each set's rows together. A small stack may be rechunked."""
+        data, by = self.data, self.by
+        if isinstance(by, Rolling) and data.weights is None and not data.others:
+            data = data._replace(weights=np.array(True))  # so that no block's records are brief
+        small = small_is_whole and len(data.shape) > 1 and 8 * math.prod(data.shape) <= _SMALL_BYTES
+        blocks = Blocks(data, self.times, whole_sets=small)
+        if blocks.grid[-1] > 1:
+            cure = (
+                f".chunk({{{data.naming.dims[-1]!r}: -1}})"
+                if data.naming
+                else ".rechunk({axis: -1})"
+            )
+            raise ValueError(
+                f"{what} needs all the rows of a set in one block, but {blocks.split} has "
+                f"{blocks.grid[-1]} chunks of rows; call {cure} to rechunk the axis of rows"
+            )
+        if math.prod(blocks.grid) > 1:
+            self._require_shared_pins()
+        tasks = blocks.tasks(functools.partial(solve, by=by, workers=self.workers, **self.options))
+        fits: _Fits = self._assemble(
+            list(tasks.flat), (*blocks.grid, 1) if isinstance(by, Rolling) else blocks.grid
+        )
+        return fits
+
+    def _moments(self) -> Moments:
+        if self.by is None:
+            return self._reduce(None)
+        if library_of(type(self.by)) in ("dask", "xarray"):
+            reading = (
+                read("by", self.by, lazy=True)
+                if hasattr(self.by, "divisions")
+                else unwrap("by", self.by)
+            )
+            if not isinstance(reading.values, np.ndarray):
+                for index in reading.indexes:
+                    check_index("by", index, self.data.names[0], self.data.row_index)
+                return self._reduce(reading.values)
+        # Labels in memory are numbered once, and the blocks see only the numbers.
+        (keys, offsets, order), axes = group(self.by, self.data, 0)
+        numbers = np.ma.masked_less(owners_of(offsets, order, self.data.shape[0]), 0)
+        return self._reduce(numbers)._with_keys(keys, axes)
+
+    def _reduce(self, labels: Any) -> Moments:
+        data = self.data
+        if labels is not None:
+            if str(labels.shape) != str(data.shape):
+                raise ValueError(f"by must have one label for each row; got shape {labels.shape}")
+            data = data._replace(others={LABELS: labels})
+        tasks = Blocks(data, self.times).tasks(functools.partial(_measure, self.workers))
+        total: Moments = add_in_a_tree(list(tasks), 1 if labels is None else math.inf).compute()
+        return total
+
+    def _assemble(self, tasks: list[Any], grid: tuple[int, ...]) -> Any:
         import dask
 
-        tasks = block_tasks(self.data, solve, times=times)
-        blocks: list[_Fits] = dask.compute(*tasks.flat)
-        grid = np.fromiter((block._records for block in blocks), object).reshape(tasks.shape)
-        about = blocks[0]._about._replace(layout=self.data.description.layout)
-        return with_records(blocks[0], np.block(grid.tolist()))._described(about)
+        parts = dask.compute(*tasks)
+        about, naming = parts[0]._about, self.data.naming
+        if naming and (self.by is None or isinstance(self.by, Rolling)):
+            about = about._replace(layout=naming.layout(with_rows=self.by is not None))
+        about = about._replace(rows_axis=self.data.description.rows_axis)
+        if len(parts) == 1:
+            return parts[0]._described(about, parts[0].keys)
+
+        def joined(field: str) -> Any:
+            return np.block(
+                np.fromiter((getattr(p, field) for p in parts), object).reshape(grid).tolist()
+            )
+
+        fits = with_records(parts[0], joined("_records"))._described(about)
+        return fits._hold(joined("_rows")) if isinstance(fits, LineWithRows) else fits
+
+    def _require_shared_pins(self) -> None:
+        for name in ("through", "toward"):
+            value = self.options.get(name)
+            parts = value if isinstance(value, tuple | list) else [value]
+            if any(unwrap(name, part).values.ndim > (part is value) for part in parts):
+                raise ValueError(f"with a Dask stack, {name} must be the same for all fits")
 
 
-def _measure_block(workers: int, data: Data) -> Moments:
-    return Moments()._add(data, workers)
+def add_in_a_tree(parts: list[Any], sets: float) -> Any:
+    """The delayed sum of delayed Moments of that many sets. Large ones are added two at a time."""
+    import dask
+
+    branches = 8 if sets < 30_000 else 2
+    while len(parts) > 1:
+        parts = [
+            dask.delayed(_add)(parts[i : i + branches]) for i in range(0, len(parts), branches)
+        ]
+    return parts[0]
 
 
-def _fit_block(workers: int, through: ArrayLike, toward: ArrayLike, data: Data) -> Line:
-    return solve_lines(make_request(data, None, workers, through=through, toward=toward))
+def _add(parts: list[Moments]) -> Moments:
+    return functools.reduce(operator.add, parts)._settled()
 
 
-def _regress_block(
-    workers: int, through: ArrayLike, options: tuple[Any, Any, Any], per: Any, data: Data
-) -> Regression:
-    data = with_per(data, per)
-    model = regression_model(*options, data.description)
-    return solve_regressions(make_request(data, None, workers, through=through), model)
-
-
-def _same_for_all(name: str, value: ArrayLike) -> ArrayLike:
-    parts = value if isinstance(value, tuple | list) else [value]
-    if any(unwrap(name, part).values.ndim > (part is value) for part in parts):
-        raise ValueError(f"with Dask arrays, {name} must be the same for all fits")
-    return value
+def _measure(workers: int, data: Data) -> Moments:
+    return Moments()._add(data._replace(others={}), data.others.get(LABELS), workers)

@@ -6,72 +6,106 @@ from typing import Any
 
 import numpy as np
 
+from .._input.axes import PLAIN, Axis
 from .._input.columns import Data, Points, gather
 from .._input.reading import Reading, read
 
+LABELS = "by"  # among a Data's other columns, the one whose blocks are passed on as they are
+
 
 def is_lazy(data: Data) -> bool:
-    if data.weights is not None and type(data.weights) is not np.ndarray:
-        return True
-    return set(map(type, data.coordinates)) != {np.ndarray}
+    for array in (*data.coordinates, data.weights, *data.others.values()):
+        if type(array) is not np.ndarray and array is not None:
+            return True
+    return False
 
 
-def block_tasks(data: Data, job: Callable[[Data], Any], *, times: bool) -> Any:
-    """An array with a delayed job(block) for each block, of shape (*stack, rows)."""
-    import dask
-    import dask.array as da
+class Blocks:
+    """`grid` is the shape of the blocks, (*stack, rows). `split` names an array with split rows."""
 
-    given = [*data.coordinates, *data.masks, *([] if data.weights is None else [data.weights])]
-    if not all(hasattr(array, "chunks") or isinstance(array, np.ndarray) for array in given):
-        raise TypeError("of Dask's collections, only arrays can be fitted; call .to_dask_array()")
-    arrays, grid = _align([da.asanyarray(array) for array in given], data.shape)
-    # Optimised one by one, the columns would each evaluate a source that they share.
-    parts = [np.broadcast_to(array.to_delayed(optimize_graph=False), grid).flat for array in arrays]
-    outline = data._replace(coordinates=(), masks=(), weights=None, row_index=None)
-    run = _BlockJob(outline, len(data.masks), job, times)
-    tasks = (
-        dask.delayed(run)(number, *blocks) for number, blocks in enumerate(zip(*parts, strict=True))
-    )
-    return np.fromiter(tasks, object).reshape(grid)
+    def __init__(self, data: Data, times: bool, *, whole_sets: bool = False) -> None:
+        import dask.array as da
+
+        weights = {} if data.weights is None else {"weights": data.weights}
+        named = {**weights, **data.others}
+        given = [*data.coordinates, *named.values(), *data.masks]
+        arrays = [
+            da.from_array(a, -1, name=False, asarray=False) if isinstance(a, np.ndarray) else a
+            for a in given
+        ]
+        names = zip((*data.names, *named), arrays, strict=False)
+        self.split = next((name for name, a in names if a.numblocks[-1:] > (1,)), "the mask")
+        self._arrays, self.grid = _align(arrays, data.shape, whole_sets)
+        self.sets_in_a_block = math.prod(data.shape[:-1]) / max(math.prod(self.grid[:-1]), 1)
+        self._outline = Data(
+            (),
+            data.names,
+            (),
+            nan_policy=data.nan_policy,
+            description=data.description._replace(layout=None),
+        )
+        self._named, self._times = tuple(named), times
+
+    def tasks(self, job: Callable[[Data], Any]) -> Any:
+        """An array of shape `grid`, with a delayed job(block) for each block."""
+        import dask
+
+        # Optimised one by one, the columns would each evaluate a source that they share.
+        parts = [
+            np.broadcast_to(array.to_delayed(optimize_graph=False), self.grid).flat
+            for array in self._arrays
+        ]
+        run = dask.delayed(_BlockJob(self._outline, self._named, self._times, job))
+        tasks = (run(number, *blocks) for number, blocks in enumerate(zip(*parts, strict=True)))
+        return np.fromiter(tasks, object).reshape(self.grid)
 
 
 class _BlockJob:
     """Takes a block through the door, beside what the whole arrays said about themselves."""
 
-    def __init__(self, outline: Data, masks: int, job: Callable[[Data], Any], times: bool) -> None:
-        self.outline, self.masks, self.job, self.times = outline, masks, job, times
+    def __init__(
+        self, outline: Data, named: tuple[str, ...], times: bool, job: Callable[[Data], Any]
+    ) -> None:
+        self.outline, self.named, self.times, self.job = outline, named, times, job
 
     def __call__(self, number: int, *blocks: Any) -> Any:
         try:
             return self.job(self._data(blocks))
         except ValueError as error:
-            raise ValueError(f"in block {number} of the Dask array, {error}") from None
+            raise type(error)(f"in block {number} of the Dask array, {error}") from None
 
     def _data(self, blocks: tuple[Any, ...]) -> Data:
         whole, dims = self.outline, len(self.outline.names)
         about = whole.description
-
-        def described(name: str, block: Any, axis: Any, times: bool = False) -> Reading:
-            reading = read(name, block, times=times)
-            known = axis._replace(kind=reading.axis.kind)
-            return reading._replace(axis=reading.axis.joined(name, known, "its block"))
-
         columns = [
-            described(name, blocks[j], about.y if j else about.x, self.times and j == 0)
+            _described(name, blocks[j], about.y if j else about.x, self.times and j == 0)
             for j, name in enumerate(whole.names)
         ]
-        weights = [
-            described("weights", block, about.weights) for block in blocks[dims + self.masks :]
-        ]
-        data = gather(
-            Points(columns, about.names), weights[0] if weights else None, whole.nan_policy.name
+        named = dict(zip(self.named, blocks[dims:], strict=False))
+        labels = {LABELS: named.pop(LABELS)} if LABELS in named else {}
+        weights = (
+            _described("weights", named.pop("weights"), about.weights)
+            if "weights" in named
+            else None
         )
+        others = [_described(name, block, PLAIN) for name, block in named.items()]
+        data = gather(Points(columns, about.names), weights, whole.nan_policy.name, others=others)
+        masks = map(np.asarray, blocks[dims + len(self.named) :])
+        # Only the whole could tell whether a block of one row is a column laid on its side.
+        description = data.description._replace(rows_axis=len(data.shape) - 1)
         return data._replace(
-            masks=(*data.masks, *map(np.asarray, blocks[dims : dims + self.masks]))
+            masks=(*data.masks, *masks), others={**data.others, **labels}, description=description
         )
 
 
-def _align(arrays: list[Any], whole: tuple[int, ...]) -> tuple[list[Any], tuple[int, ...]]:
+def _described(name: str, block: Any, axis: Axis, times: bool = False) -> Reading:
+    reading = read(name, block, times=times)
+    return reading if axis == PLAIN else reading._replace(axis=axis)
+
+
+def _align(
+    arrays: list[Any], whole: tuple[int, ...], whole_sets: bool
+) -> tuple[list[Any], tuple[int, ...]]:
     """Rechunk so that the blocks broadcast as the arrays do. Dask's broadcasting drops masks."""
     if any(map(math.isnan, whole)):
         if len(whole) == 1 and len({array.numblocks for array in arrays if array.ndim}) == 1:
@@ -79,14 +113,13 @@ def _align(arrays: list[Any], whole: tuple[int, ...]) -> tuple[list[Any], tuple[
         raise ValueError("the Dask arrays have unknown chunk sizes; call .compute_chunk_sizes()")
 
     # The largest array has the last word, so that it is the others that move.
-    chunks = [(length,) for length in whole]
+    chunks: list[tuple[int, ...]] = [(length,) for length in whole]
     for array in sorted(arrays, key=lambda array: (array.size, array.npartitions)):
-        ndim = array.ndim
-        if len(whole) > 1 and ndim and array.numblocks[-1] > 1:  # a set must lie in one block
-            array = array.rechunk(dict.fromkeys(range(ndim - 1), "auto") | {ndim - 1: -1})
-        for axis in range(-ndim, 0):
+        for axis in range(-array.ndim, 0):
             if array.shape[axis] == whole[axis]:
                 chunks[axis] = array.chunks[axis]
+    if whole_sets:
+        chunks[-1] = whole[-1:]
     aligned = [
         array.rechunk(
             {axis: chunks[axis - array.ndim] for axis, n in enumerate(array.shape) if n != 1}

@@ -43,6 +43,20 @@ def frame_columns(name: str, frame: Any) -> list[tuple[Any, Any]]:
     return list(zip(getattr(frame, "column_names", frame.columns), columns, strict=True))
 
 
+def key_columns(labels: Any) -> list[tuple[Any, Any]] | None:
+    """The named parts of a frame, a MultiIndex or a struct. None for a single column."""
+    if is_frame(type(labels)):
+        return frame_columns("by", labels)
+    if hasattr(labels, "levels"):
+        from_codes = sys.modules["pandas"].Categorical.from_codes
+        parts = zip(labels.names, labels.codes, labels.levels, strict=True)
+        return [(name, from_codes(codes, level)) for name, codes, level in parts]
+    if isinstance(plain_view(labels), np.ndarray) or (series := _series(labels)) is None:
+        return None
+    fields = [field.name for field in getattr(series.dtype, "fields", ())]
+    return [(name, series.struct.field(name).to_native()) for name in fields] or None
+
+
 def column_values(column: Any) -> tuple[Any, bool | None]:
     """A column with NaN, NaT, None or MISSING for its nulls, and whether its dates have a zone."""
     series = None if isinstance(view := plain_view(column), np.ndarray) else _series(column)

@@ -1,7 +1,7 @@
 """What all results share: fields from the core, indexing, pickling and printing."""
 
-from collections.abc import Iterator
-from typing import Any, ClassVar, Final, Self
+from collections.abc import Container, Iterator
+from typing import TYPE_CHECKING, Any, ClassVar, Final, Self
 
 import numpy as np
 
@@ -10,9 +10,13 @@ from .._core import Figure, Status
 from .._input.description import NOTHING, Description
 from .._input.dimensions import for_each_fit
 from .._input.reading import unwrap
+from .._interop.xarray import to_dataset
 from .._types import Array, Count, Floats, StatusCode
 from .pickles import State, expect, reading, restore_records, state_of_records, upgraded
 from .status import report
+
+if TYPE_CHECKING:
+    import xarray
 
 
 def field(figure: Figure, doc: str | None = None) -> Any:
@@ -77,25 +81,41 @@ class Result(_core.Stored):
 
     @property
     def keys(self) -> Any:
-        """With `by=labels`, the label of each fit; else None."""
+        """With `by=labels`, the label of each fit; for several keys, a structured array."""
         return self._keys
 
     def to_dict(self) -> dict[str, Array]:
         """Flat columns with a row for each fit, ready for a DataFrame."""
+        figures = self._figures()
+        return self._key_columns(figures) | {
+            name: values.flatten() for name, values in figures.items()
+        }
+
+    def to_xarray(self) -> "xarray.Dataset":
+        """The figures of `to_dict`, on the other dimensions and the coordinates of the input."""
+        figures = self._figures()
+        return to_dataset(figures, self.shape, self._about.layout, self._key_columns(figures))
+
+    def _key_columns(self, taken: Container[str]) -> dict[str, Array]:
+        keys = self._keys
+        if keys is None:
+            return {}
+        column = np.fromiter([keys], object) if isinstance(keys, tuple) else np.array(keys, ndmin=1)
+        columns = {name: column[name].copy() for name in column.dtype.names or ()} or {
+            "key": column
+        }
+        return {f"key_{name}" if name in taken else name: c for name, c in columns.items()}
+
+    def _figures(self) -> dict[str, Array]:
         columns = {}
-        if self._keys is not None:
-            tuple_key = isinstance(self._keys, tuple)
-            columns["key"] = (
-                np.fromiter([self._keys], object) if tuple_key else np.array(self._keys, ndmin=1)
-            )
         for name in self._TABULATED:
             values = np.asarray(getattr(self, name))
             if values.shape == self.shape:
-                columns[name] = values.flatten()
+                columns[name] = values
                 continue
             for j in range(values.shape[-1]):
                 suffix = j if name in ("spread", "direction_stderr") else "xyz"[j]
-                columns[f"{name}_{suffix}"] = values[..., j].flatten()
+                columns[f"{name}_{suffix}"] = values[..., j]
         return columns
 
     def __bool__(self) -> bool:

@@ -7,12 +7,24 @@ import numpy as np
 
 from .. import _core
 from .._input.columns import Data, Points, gather
-from .._input.labels import owners_by_key, owners_of
+from .._input.keys import Keys, owners_by_key
+from .._input.labels import owners_of
 from .._input.options import worker_count
 from .._input.reading import Reading
-from .._input.selections import Neighbors, Rolling, Segments
+from .._input.rolling import Rolling
+from .._input.selections import Neighbors, Segments
 from .._types import Array, Floats, Real
 from .base import Result
+
+
+def axis_as_fitted(fits: Result, readings: Sequence[Reading]) -> int:
+    """The `axis` of the fit, for arrays that are laid out as its data was. Else the last."""
+    axis = fits._about.rows_axis
+    shape = max((reading.values.shape for reading in readings), key=len)
+    if axis == -1 or len(shape) < 2 or not -len(shape) <= axis < len(shape):
+        return -1
+    stack = tuple(np.delete(shape, axis))
+    return axis if fits.shape in (stack, (*stack, shape[axis])) else -1
 
 
 def query_data(fits: Result, points: Points, weights: Sequence[Reading] = ()) -> tuple[Data, bool]:
@@ -22,7 +34,9 @@ def query_data(fits: Result, points: Points, weights: Sequence[Reading] = ()) ->
     lone = all(r.values.ndim == 0 or (r.dims and set(r.dims) <= set(stack)) for r in readings)
     if lone:
         readings = [r if r.dims else r.reshaped(np.atleast_1d) for r in readings]
-    data = gather(Points(readings), others=weights, fits=layout)
+    data = gather(
+        Points(readings), others=weights, axis=axis_as_fitted(fits, readings), fits=layout
+    )
     if weights:  # the core takes them as one more coordinate
         data = data._replace(
             coordinates=(*data.coordinates, *data.others.values()),
@@ -43,6 +57,10 @@ def answer_rows(
 ) -> Floats:
     """The answers, with a leading shape of (*stack, rows), or (*fits, 2) for endpoints."""
     threads = worker_count(workers)
+    if isinstance(by, Rolling) and (
+        len(fits.shape) > 1 or (data.naming and data.naming.dims[-1] is None)
+    ):
+        return _answer_windows(fits, query, data, threads, quantile, tick)
     owners = None if by is None else owners_for(fits, by, data, threads)
     if by is None and fits.shape:
         stack = fits._shape_beside(f"the stack of {data.names[0]}", data.shape[:-1])
@@ -51,6 +69,20 @@ def answer_rows(
     return _core.answer(
         fits, query, data, owners=owners, quantile=quantile, tick=tick, workers=threads
     )
+
+
+def _answer_windows(
+    fits: Result, query: _core.Query, data: Data, workers: int, quantile: Real, tick: float
+) -> Floats:
+    """Each row is the one row of its own fit. Named dimensions have arranged that already."""
+    if data.naming and data.naming.dims[-1] is None:
+        return answer_rows(fits, query, data, None, workers or None, quantile=quantile, tick=tick)
+    coordinates, masks = (
+        [array[..., None] for array in arrays] for arrays in (data.coordinates, data.masks)
+    )
+    paired = Data(tuple(coordinates), data.names, (*data.shape, 1), masks=tuple(masks))
+    answers = answer_rows(fits, query, paired, None, workers or None, quantile=quantile, tick=tick)
+    return answers if query is _core.Query.endpoints else answers.squeeze(len(fits.shape))
 
 
 def first_row(answers: Floats, vectors: bool) -> Any:
@@ -72,7 +104,7 @@ def owners_for(fits: Result, by: Any, data: Data, workers: int = 0) -> Array:
             )
         return np.arange(len(fits))
     if isinstance(by, Segments):
-        by._plan(data)
+        by._plan(data, workers)
         if len(by.offsets) - 1 != len(fits):
             raise ValueError(
                 f"by has {len(by.offsets) - 1} segments, but there are {len(fits)} fits"
@@ -80,4 +112,4 @@ def owners_for(fits: Result, by: Any, data: Data, workers: int = 0) -> Array:
         return owners_of(by.offsets, None, data.shape[0])
     if fits._keys is None:
         raise ValueError("by holds labels, but these fits were not made with labels")
-    return owners_by_key(by, data, fits._keys, fits._about.keys, workers)
+    return owners_by_key(by, data, Keys(fits._keys, fits._about.keys), workers)

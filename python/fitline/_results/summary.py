@@ -36,13 +36,17 @@ def summarise(fit: "Regression", level: float) -> str:
 def _many(fits: "Regression", slope_interval: Any, limits: list[str]) -> list[str]:
     total = int(np.prod(fits.shape))
     columns = [
-        range(total) if fits.keys is None else fits.keys,
+        range(total) if fits.keys is None else _labels(fits.keys),
         *map(np.ravel, (fits.slope, *slope_interval, fits.intercept, fits.r, fits.count)),
         [Status(code).name for code in fits.status.ravel()[:_MOST_ROWS]],
     ]
     header = ["fit", "slope", *limits, "intercept", "r", "count", "status"]
     lines = _align([header, *map(list, zip(*columns, strict=False))])
     return lines + ([f"... and {total - _MOST_ROWS} more"] if total > _MOST_ROWS else [])
+
+
+def _labels(keys: Any) -> Any:
+    return [", ".join(map(str, key)) for key in keys[:_MOST_ROWS]] if keys.dtype.names else keys
 
 
 def _align(rows: list[list[Any]]) -> list[str]:

@@ -32,8 +32,9 @@ class Consensus {
   RobustFit<D> find() {
     const bool sure = sample();
     if (drawn_) {
-      polish(*drawn_, 2);
-      if (best_.inliers < most_ || set_.cloud.count <= kBlockRows) polish(*drawn_, 1);
+      const TrialLine<D> drawn = *drawn_;
+      polish(drawn, 2);
+      if (best_.inliers < most_ || set_.cloud.count <= kBlockRows) polish(drawn, 1);
       match_plain_fit();
     }
     if (best_.line) best_.scatter.count = keep_within(*best_.line, 1).scatter.count;
