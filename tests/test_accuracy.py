@@ -90,29 +90,42 @@ def by_every_route(points, weights, through, rng):
     shuffle = rng.permutation(len(rows))
     labels = (np.arange(len(rows)) >= len(others)).astype(int)
     moments = fitline.Moments()
+    stacked, labelled = fitline.Moments(), fitline.Moments()
+
+    def weights_at(index):
+        return None if weights is None else weights[index]
+
     for chunk in np.array_split(np.arange(n), rng.integers(1, min(n, 200) + 1)):
-        moments.update(points[chunk], weights=None if weights is None else weights[chunk])
+        moments.update(points[chunk], weights=weights_at(chunk))
+        copies = np.tile(chunk, (3, 1))
+        stacked.update(*np.moveaxis(points[copies], -1, 0), weights=weights_at(copies))
+    for chunk in np.array_split(shuffle, rng.integers(1, min(n, 50) + 1)):
+        labelled.update(points[rows[chunk]], weights=weights_at(rows[chunk]), by=labels[chunk])
+    last = np.flatnonzero(labels[shuffle])[-1]
+    span = fitline.Rolling(len(rows), on=np.arange(len(rows)) // 3, within=labels[shuffle])
 
     def routes(call):
         def of(index, **options):
-            return call(
-                points[index],
-                weights=None if weights is None else weights[index],
-                through=through,
-                **options,
-            )
+            return call(points[index], weights=weights_at(index), through=through, **options)
 
         yield of(np.arange(n))
         yield of(np.tile(np.arange(n), (9, 1)))[4]
         yield of(rows[shuffle], by=labels[shuffle])[-1]
         yield of(rows, by=fitline.Rolling(n))[-1]
+        yield of(rows[shuffle], by=span)[last]
+        yield of(rows, by=fitline.Rolling(n, center=True))[len(others) + n // 2]
         yield of(np.arange(n), by=fitline.Neighbors(k=n, at=points[:1]))[0]
 
-    lines = [*routes(fitline.fit), moments.fit(through=through)]
+    def from_chunks(method):
+        yield method(moments, through=through)
+        yield method(stacked, through=through)[1]
+        yield method(labelled, through=through)[-1]
+
+    lines = [*routes(fitline.fit), *from_chunks(fitline.Moments.fit)]
     if points.shape[1] == 3 or np.ptp(points[:, 0]) == 0:
         return lines, []
     regressions = routes(lambda p, **options: fitline.regress(p[..., 0], p[..., 1], **options))
-    return lines, [*regressions, moments.regress(through=through)]
+    return lines, [*regressions, *from_chunks(fitline.Moments.regress)]
 
 
 @settings(max_examples=250)

@@ -60,7 +60,7 @@ def test_the_first_example():
     assert "direction [0.2857" in run_script("first_line.py")
 
 
-@pytest.mark.parametrize("name", ["five_points.py", "outliers.py"])
+@pytest.mark.parametrize("name", ["five_points.py", "outliers.py", "trend_map.py"])
 def test_the_pictures(name, tmp_path):
     run_script(name, tmp_path / "picture.png")
     assert (tmp_path / "picture.png").stat().st_size > 10_000

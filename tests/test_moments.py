@@ -61,7 +61,7 @@ def test_what_moments_cannot_do():
         (solid.regress, ValueError, "needs 2D"),
         (lambda: flat.regress(errors="jackknife"), ValueError, "jackknife"),
         (lambda: flat.fit(toward="last"), ValueError, "toward='last'"),
-        (lambda: Moments(np.zeros((2, 5, 3))), ValueError, "one set"),
+        (lambda: Moments(cloud(5), by=fitline.Rolling(3)), TypeError, "label"),
     ]:
         with pytest.raises(error, match=message):
             call()

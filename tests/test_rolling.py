@@ -141,7 +141,7 @@ def test_ways_to_write_a_duration(window):
     for on in (
         frame.t,
         pl.from_pandas(frame.t.dt.as_unit("ms")),
-        frame.t.values.astype("M8[h]"),
+        frame.t.dt.tz_convert(None).to_numpy().astype("M8[h]"),
         frame.t - frame.t[0],
     ):
         by = pickle.loads(pickle.dumps(Rolling(window, on=on)))
@@ -157,7 +157,9 @@ def test_a_missing_time_follows_nan_policy():
     kept = frame[~gone]
     expected = regress(kept.x, kept.y, by=Rolling("9h", on=kept.t, within=kept.g))
     by = Rolling("9h", on=frame.t.mask(gone), within=frame.g)
-    masked = Rolling("9h", on=np.ma.array(frame.t.values, mask=gone), within=frame.g)
+    masked = Rolling(
+        "9h", on=np.ma.array(frame.t.dt.tz_convert(None).to_numpy(), mask=gone), within=frame.g
+    )
     unlabelled = Rolling("9h", on=frame.t, within=frame.g.mask(gone))
     with pytest.raises(ValueError, match=r"on has a NaN.*row (0|50|51|199)\b"):
         regress(frame.x, frame.y, by=by)

@@ -74,6 +74,29 @@ void regressions() {
   const std::vector<double> slopes = regress_many(xy, Rolling{4}).all(Figure::slope);
   expect(std::isnan(slopes[2]), "a window that is not full");
   expect_near(slopes.back(), kSlope, 32 * kEpsilon * kSlope, "windows");
+
+  // The rows again as two interleaved groups, with windows by a span that holds four of each.
+  const auto rows = static_cast<Index>(kRows);
+  std::vector<Index> ticks(rows);
+  std::vector<Index> order(rows);
+  for (Index i = 0; i < rows; ++i) {
+    ticks[i] = i;
+    order[i / 2 + i % 2 * (rows / 2)] = i;
+  }
+  const std::array<Index, 3> offsets = {0, rows / 2, rows};
+  const Segments halves{offsets, Column::of(order.data()), rows};
+  const auto spans = on_any_workers("spans", [&](Execution execution) {
+    const Rolling by{.window = 8, .min_count = 2, .on = Column::of(ticks.data()), .within = halves};
+    return regress_many(xy, by, {.execution = execution});
+  });
+  expect(spans[3].count() == 2 && spans[rows - 1].count() == 4, "spans within groups");
+
+  std::vector<double> parts(2 * static_cast<std::size_t>(MomentsTable::width(2)));
+  std::vector<double> total(parts.size() / 2);
+  MomentsTable::measure(xy, halves, parts);
+  const MomentsTable even(2, std::span(parts).first(total.size()), false);
+  const MomentsTable odd(2, std::span(parts).last(total.size()), false);
+  expect_ladder(MomentsTable::sum(even, {}, odd, {}, total).regress()[0], residual_std, "tables");
 }
 
 }  // namespace checks

@@ -64,6 +64,7 @@ class Ledger {
       }
       return;
     }
+    if (column_stride == 1 && columns >= kLanes) return store_whole(record, places, columns);
     std::array<Vec<double, kLanes>, N> lanes;
     UNROLLED_FOR (std::size_t column = 0; column < N; ++column)
       lanes[column] = to_lanes(record[column]);
@@ -75,6 +76,22 @@ class Ledger {
   }
 
  private:
+  // For records that are each in one piece. The last square of columns may overlap the one before.
+  template <std::size_t N>
+  FITLINE_INLINE void store_whole(const std::array<Pack, N>& record, const Places& places,
+                                  int columns) const {
+    for (int next = 0; next < columns; next += kLanes) {
+      const int first = std::min(next, columns - kLanes);
+      Vec<Pack, kLanes> square;
+      UNROLLED_FOR (int j = 0; j < kLanes; ++j) square[j] = record[first + j];
+      transpose(square);
+      UNROLLED_FOR (int lane = 0; lane < kLanes; ++lane) {
+        if (lane < places.count)
+          square[lane].store_unaligned(data_ + places.fit(lane) * fit_stride_ + first);
+      }
+    }
+  }
+
   [[nodiscard]] double* at(Index fit, int column) const {
     return data_ + fit * fit_stride_ + column * column_stride_;
   }

@@ -26,8 +26,9 @@ class RangeSweeper {
         middles_(middles),
         longest_(longest_run(job.source)) {}
 
-  // Listed rows are gathered for one set at a time, so the lanes are emptied at its end.
   void add(Index set, Index first, Index end) {
+    // Listed rows are gathered for one set at a time.
+    if (bounds_.order() != nullptr && set != sets_[0]) finish();
     while (first < end) {
       const Run run = run_from(first, end);
       sets_[lanes_] = set;
@@ -35,7 +36,6 @@ class RangeSweeper {
       if (lanes_ == kLanes) finish();
       first = run.end;
     }
-    if (bounds_.order() != nullptr) finish();
   }
 
   void finish() {
@@ -47,6 +47,7 @@ class RangeSweeper {
     const Index most = std::ranges::max(used, {}, &Rows::count).count;
     Moments<Pack, D> middle = Moments<Pack, D>::empty();
     if (most > 0) middle = most <= 64 ? measure_lanes<D>(job_.source, used) : middles_.of(used);
+    plan_steps();
     if (parts_.need_units(middle)) {
       sweep<Moments<Pack, D>>(middle);
     } else {
@@ -56,6 +57,15 @@ class RangeSweeper {
   }
 
  private:
+  using Counts = std::array<std::uint8_t, kLanes>;
+
+  // The next window of each lane: how many rows have left and entered it, and whose it is.
+  struct Step {
+    Counts left;
+    Counts entered;
+    Vec<Index, kLanes> fits;
+  };
+
   template <class State>
   struct States {
     std::array<State, kLongestRun + 1> suffixes;
@@ -93,11 +103,9 @@ class RangeSweeper {
 
   // Lane i of states[at[i]].
   template <class State>
-  FITLINE_INLINE State pick(const State* states, const std::array<Index, kLanes>& at) const {
+  FITLINE_INLINE State pick(const State* states, const Counts& at) const {
     State picked = states[at[0]];
-    Index differs = 0;
-    UNROLLED_FOR (int lane = 1; lane < kLanes; ++lane) differs |= at[lane] ^ at[0];
-    if (differs == 0) return picked;
+    if (at == filled<kLanes>(at[0])) return picked;
     UNROLLED_FOR (int lane = 1; lane < kLanes; ++lane) {
       const PackMask own = lane_numbers() == static_cast<double>(lane);
       const auto take = [&](Pack& field, const Pack& other)
@@ -135,26 +143,36 @@ class RangeSweeper {
       }
     }
 
-    // A lane that has no more windows repeats its last.
-    for (int lane = lanes_; lane < kLanes; ++lane) runs_[lane] = runs_[0];
-    Index steps = 0;
-    for (const Run& run : runs_) steps = std::max(steps, run.end - run.first);
     Moments<Pack, D> window = Moments<Pack, D>::empty();
     Places places{lanes_, false, {}};
-    for (Index step = 0; step < steps; ++step) {
-      std::array<Index, kLanes> from;
-      std::array<Index, kLanes> to;
-      UNROLLED_FOR (int lane = 0; lane < kLanes; ++lane) {
-        const Run& run = runs_[lane];
-        const Index place = std::min(run.first + step, run.end - 1);
-        from[lane] = bounds_.at(place).first - run.start;
-        to[lane] = bounds_.at(place).end - run.right;
-        places.listed[lane] = sets_[lane] * job_.source.rows + bounds_.row_at(place);
-      }
-      State merged = pick(prefixes, to);
-      merge(merged, pick(suffixes, from));
+    for (Index step = 0; step < steps_; ++step) {
+      const Step& next = (*schedule_)[step];
+      places.listed = next.fits;
+      State merged = pick(prefixes, next.entered);
+      merge(merged, pick(suffixes, next.left));
       static_cast<State&>(window) = merged;
       sink_.take(window, places);
+    }
+  }
+
+  // A lane that has no more windows repeats its last, and one that has no run repeats the first.
+  void plan_steps() {
+    steps_ = 0;
+    for (int lane = 0; lane < lanes_; ++lane)
+      steps_ = std::max(steps_, runs_[lane].end - runs_[lane].first);
+    for (int lane = 0; lane < kLanes; ++lane) {
+      const Run run = runs_[lane < lanes_ ? lane : 0];
+      const Index first_fit = sets_[lane] * job_.source.rows;
+      const WindowBounds::Range* ranges = bounds_.ranges();
+      Step* steps = schedule_->data();
+      bounds_.with_rows([&, count = steps_](const auto& row_at) {
+        for (Index step = 0; step < count; ++step) {
+          const Index place = std::min(run.first + step, run.end - 1);
+          steps[step].left[lane] = static_cast<std::uint8_t>(ranges[place].first - run.start);
+          steps[step].entered[lane] = static_cast<std::uint8_t>(ranges[place].end - run.right);
+          steps[step].fits[lane] = first_fit + row_at(place);
+        }
+      });
     }
   }
 
@@ -164,6 +182,9 @@ class RangeSweeper {
   const Middles<D>& middles_;
   Index longest_;
   RunParts<D> parts_;
+  Scratch<std::array<Step, kLongestRun + 1>> schedule_ =
+      make_scratch<std::array<Step, kLongestRun + 1>>();
+  Index steps_ = 0;
   int lanes_ = 0;
   std::array<Run, kLanes> runs_;
   std::array<Index, kLanes> sets_ = {};

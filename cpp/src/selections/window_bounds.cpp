@@ -47,7 +47,8 @@ struct Reach {
   }
 
   [[nodiscard]] bool holds_earlier(Key t, Key key) const {
-    return std::is_floating_point_v<Key> ? key > t - back || key == t : t - key < back;
+    return std::is_floating_point_v<Key> ? static_cast<bool>((key > t - back) | (key == t))
+                                         : t - key < back;
   }
   [[nodiscard]] bool holds_later(Key t, Key key) const {
     return std::is_floating_point_v<Key> ? key <= t + ahead : key - t <= ahead;
@@ -183,24 +184,30 @@ bool WindowBounds::by_span(const Rolling& by, const Source& on, Team& team) {
                                 std::to_string(stray) + "; sort the rows by it");
   }
 
-  for_each_part(team, [&](Index low, Index high, Index first, Index end) {
+  for_each_part(team, [&, keys, reach, center = by.center](Index low, Index high, Index first,
+                                                           Index end) {
     if (first == end) return;
     const Key start = keys[first];
     Index back = std::partition_point(keys + low, keys + first,
                                       [&](Key key) { return !reach.holds_earlier(start, key); }) -
                  keys;
-    Index ahead = std::partition_point(keys + first, keys + (by.center ? high : first),
+    Index ahead = std::partition_point(keys + first, keys + (center ? high : first),
                                        [&](Key key) { return reach.holds_later(start, key); }) -
                   keys;
     Index longest = 0;
     Range* ranges = ranges_.get();
     for (Index place = first; place < end; ++place) {
       const Key t = keys[place];
-      // Mostly a few rows leave at a time, and those are stepped over without a branch.
-      for (int step = 0; step < 2; ++step) back += reach.holds_earlier(t, keys[back]) ? 0 : 1;
+      // Mostly a few rows leave at a time, and those are counted without a branch.
+      constexpr Index kAhead = 4;
+      if (back + kAhead <= place) {
+        Index gone = 0;
+        for (Index i = 0; i < kAhead; ++i) gone += reach.holds_earlier(t, keys[back + i]) ? 0 : 1;
+        back += gone;
+      }
       while (!reach.holds_earlier(t, keys[back])) ++back;
       ahead = std::max(ahead, place + 1);
-      while (by.center && ahead < high && reach.holds_later(t, keys[ahead])) ++ahead;
+      while (center && ahead < high && reach.holds_later(t, keys[ahead])) ++ahead;
       ranges[place] = {static_cast<std::uint32_t>(back), static_cast<std::uint32_t>(ahead)};
       longest = std::max(longest, ahead - back);
     }

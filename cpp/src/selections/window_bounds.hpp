@@ -24,13 +24,23 @@ class WindowBounds {
   WindowBounds(const Rolling& by, const Source& source, Team& team);
 
   [[nodiscard]] Range at(Index place) const { return ranges_.get()[place]; }
+  [[nodiscard]] const Range* ranges() const { return ranges_.get(); }
   // The row at each place. Null if they are in order already.
   [[nodiscard]] const Column* order() const { return order_ ? &order_ : nullptr; }
+  // Returns use(row_at), so that a loop is compiled for each type of order.
+  template <class Use>
+  auto with_rows(const Use& use) const {
+    const auto listed = [&]<class T>(T) {
+      return use([data = order_.data, stride = order_.stride](Index place) {
+        return static_cast<Index>(Decoder<T>::raw(data + place * stride));
+      });
+    };
+    if (!order_) return use([](Index place) { return place; });
+    return order_.type == Type::u32 || order_.type == Type::i32 ? listed(std::uint32_t{})
+                                                                : listed(Index{});
+  }
   [[nodiscard]] Index row_at(Index place) const {
-    if (!order_) return place;
-    const std::byte* entry = order_.data + place * order_.stride;
-    const bool narrow = order_.type == Type::u32 || order_.type == Type::i32;
-    return narrow ? Decoder<std::uint32_t>::raw(entry) : Decoder<Index>::raw(entry);
+    return with_rows([&](const auto& row) { return row(place); });
   }
 
   [[nodiscard]] Index longest() const { return longest_; }

@@ -58,7 +58,7 @@ class Rolling(Selection):
         if _is_duration(window):
             _duration(window)
         elif on is not None:
-            positive("window", window, read("window", window).axis)
+            positive("window", window, None if type(window) is int else read("window", window).axis)
         else:
             window = integer("window", window, 2)
             least = window if min_count is None else least
@@ -115,8 +115,8 @@ class Rolling(Selection):
                 int(span.values.view(np.int64)) * _attoseconds(span.axis), _attoseconds(on)
             )
             return min(whole, 2**63 - 1), rest / _attoseconds(on)
-        if isinstance(self.window, int | np.integer):
-            return min(int(self.window), 2**63 - 1), 0.0
+        if isinstance(self.window, int | np.integer) and self.window < 2**63:
+            return int(self.window), 0.0
         return 0, positive("window", self.window, on)
 
 
