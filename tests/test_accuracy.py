@@ -90,7 +90,7 @@ def by_every_route(points, weights, through, rng):
     shuffle = rng.permutation(len(rows))
     labels = (np.arange(len(rows)) >= len(others)).astype(int)
     moments = fitline.Moments()
-    stacked, labelled = fitline.Moments(), fitline.Moments()
+    stacked, labelled = fitline.Moments(np.empty((3, 0, points.shape[1]))), fitline.Moments()
 
     def weights_at(index):
         return None if weights is None else weights[index]
@@ -98,7 +98,7 @@ def by_every_route(points, weights, through, rng):
     for chunk in np.array_split(np.arange(n), rng.integers(1, min(n, 200) + 1)):
         moments.update(points[chunk], weights=weights_at(chunk))
         copies = np.tile(chunk, (3, 1))
-        stacked.update(*np.moveaxis(points[copies], -1, 0), weights=weights_at(copies))
+        stacked.update(points[copies], weights=weights_at(copies))
     for chunk in np.array_split(shuffle, rng.integers(1, min(n, 50) + 1)):
         labelled.update(points[rows[chunk]], weights=weights_at(rows[chunk]), by=labels[chunk])
     last = np.flatnonzero(labels[shuffle])[-1]

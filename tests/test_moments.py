@@ -65,3 +65,10 @@ def test_what_moments_cannot_do():
     ]:
         with pytest.raises(error, match=message):
             call()
+
+
+def test_a_stack_takes_one_more_row_of_each_set():
+    y = np.array([[0, 1, 2], [0, 3, 6]])
+    moments = Moments([0, 1], y[:, :2]).update([2], y[:, 2:])
+    assert moments.count.tolist() == [3, 3]
+    assert moments.regress().predict([1, 2]).tolist() == [[1, 2], [3, 6]]

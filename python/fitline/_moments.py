@@ -76,7 +76,7 @@ class Moments:
         data = plain_data(points, y, z, weights, policy) if axis == -1 else None
         if data is None:
             given = read_points(points, y, z, times=True)
-            if axis == -1:
+            if axis == -1 and not self.shape:
                 refuse_contour(given)
             data = gather(given, weights, policy, axis=axis)
         return self._add(data, by, worker_count(workers))
