@@ -228,3 +228,29 @@ def test_moments_of_groups_keep_every_digit_through_many_chunks():
         total.update(x[rows], y[rows], by=labels[rows])
     for label, fit in enumerate(total.regress()):
         check_regression(fit, x[labels == label], y[labels == label])
+
+
+@pytest.mark.parametrize("rows", [3, 4])
+def test_bare_arrays_are_laid_out_as_the_data_was(rows):
+    x = np.arange(float(rows))
+    bare = np.outer(x, [1, 2, 5]) + np.array([0, 10, 20])
+    cube = xr.DataArray(bare, {"t": x}, ("t", "p"))
+    for data, axis in [((x, bare), 0), ((cube.t, bare), 0), ((cube.t, cube), -1)]:
+        fits = fitline.regress(*data, axis=axis)
+        for query in [(x, bare), (cube.t, bare), data]:
+            assert_allclose(fits.residuals(*query), np.zeros((3, rows)), atol=1e-13)
+        assert fits.prediction_band(cube.t, weights=bare + 1)[0].shape == (3, rows)
+        moments = pickle.loads(pickle.dumps(fitline.Moments(*data, axis=axis)))
+        assert_allclose(moments.update(x, bare).regress().slope, [1, 2, 5])
+    waiting = pickle.loads(pickle.dumps(fitline.Moments(axis=0)))
+    assert_allclose(waiting.update(x, bare).regress().slope, [1, 2, 5])
+    turned = fitline.regress(cube.t, cube).residuals(cube.t, cube.T)
+    assert_allclose(turned, np.zeros((3, rows)), atol=1e-13)
+
+
+def test_a_stacked_grid_unstacks():
+    slopes = xr.DataArray([[1, 2, 3], [4, 5, 6.0]], {"lat": [0, 9], "lon": [1, 2, 3]})
+    cube = (slopes * xr.DataArray(np.arange(4), dims="t")).stack(p=["lat", "lon"])
+    fits = pickle.loads(pickle.dumps(fitline.regress(cube.t, cube)))
+    xr.testing.assert_allclose(fits.to_xarray().slope.unstack("p"), slopes)
+    assert fits[4].to_xarray().lat == 9

@@ -181,6 +181,24 @@ def test_a_dask_dataframe(keys):
         fitline.regress(dd.from_pandas(TABLE, 7).x, TABLE.y)
 
 
+def test_what_a_dask_dataframe_says():
+    table = dd.from_pandas(pd.DataFrame({"x": np.arange(6.0), "y": [0, 2, 4, 6, np.nan, 10]}), 2)
+    assert fitline.regress(table.x, table.y, weights=2, nan_policy="omit").slope == pytest.approx(2)
+    with pytest.raises(ValueError, match=r"partition 1.*row 1"):
+        fitline.regress(table.x, table.y)
+    with pytest.raises(TypeError, match="Rolling needs all the rows"):
+        fitline.regress(table.x, table.y, by=fitline.Rolling(3))
+
+
+def test_wide_shallow_chunks_are_recut():
+    cube = np.ma.masked_greater(np.random.default_rng(0).normal(size=(37, 2, 140_000)), 2)
+    x = np.arange(37)
+    got = fitline.regress(x, da.from_array(cube, (3, -1, -1), asarray=False), axis=0)
+    expected = fitline.regress(x, cube, axis=0)
+    assert_array_equal(got.count, expected.count)
+    assert_allclose(got.slope, expected.slope, atol=1e-15)
+
+
 def test_labels_beside_dask_arrays():
     x, y = (da.from_array(TABLE[name].to_numpy(), 130) for name in "xy")
     years = TABLE.year.to_numpy()

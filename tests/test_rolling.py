@@ -131,6 +131,7 @@ def test_the_expanding_window():
         datetime.timedelta(hours=36),
         np.timedelta64(36, "h"),
         pd.Timedelta("36h"),
+        pd.offsets.Hour(36),
     ],
 )
 def test_ways_to_write_a_duration(window):
@@ -194,7 +195,7 @@ DAYS = X.astype("i8").astype("M8[D]")
         (lambda: Rolling("0D"), "window must be positive"),
         *(
             (lambda text=text: Rolling(text), "not a fixed duration")
-            for text in ("1M", "-2D", "1.5D", "", "30")
+            for text in ("1M", "3m", "-2D", "1.5D", "", "30")
         ),
         (lambda: Rolling(2, on=X[1:]), "one value for each row"),
         (lambda: Rolling(2, within=X[1:]), "within must have one label for each"),

@@ -35,7 +35,7 @@ class Moments:
     """
 
     __module__ = "fitline"
-    __slots__ = ("_lock", "_nan_policy", "_summary")
+    __slots__ = ("_axis", "_lock", "_nan_policy", "_summary")
 
     def __init__(
         self,
@@ -51,7 +51,7 @@ class Moments:
         workers: int | None = None,
     ) -> None:
         self._lock = threading.Lock()
-        self._nan_policy = nan_policy
+        self._axis, self._nan_policy = axis, nan_policy
         self._summary = EMPTY
         if points is None and y is None and z is None and weights is None and by is None:
             policy_of(nan_policy)
@@ -65,17 +65,25 @@ class Moments:
         z: ArrayLike = None,
         /,
         *,
-        axis: Hashable = -1,
+        axis: Hashable = None,
         weights: ArrayLike = None,
         by: Any = None,
         nan_policy: NanPolicy | None = None,
         workers: int | None = None,
     ) -> Self:
-        """Add points, and return self. `nan_policy` defaults to the one it was made with."""
-        policy = nan_policy or self._nan_policy
-        data = plain_data(points, y, z, weights, policy) if axis == -1 else None
+        """Add points, and return self. `axis` and `nan_policy` default to those it was made with.
+
+        Arrays with no names are taken to be laid out as the first chunk was.
+        """
+        policy, summary = nan_policy or self._nan_policy, self._summary
+        named_axis = bare_axis = self._axis if axis is None else axis
+        if axis is None and summary.moments.dims:
+            bare_axis = summary.about.rows_axis
+        data = plain_data(points, y, z, weights, policy) if bare_axis == -1 else None
         if data is None:
             given = read_points(points, y, z, times=True)
+            named = any(len(reading.dims) > 1 for reading in given.coordinates)
+            axis = named_axis if named else bare_axis
             if axis == -1 and not self.shape:
                 refuse_contour(given)
             data = gather(given, weights, policy, axis=axis)
@@ -105,7 +113,7 @@ class Moments:
     def __add__(self, other: "Moments") -> "Moments":
         if not isinstance(other, Moments):
             return NotImplemented
-        total = Moments(nan_policy=self._nan_policy)
+        total = Moments(axis=self._axis, nan_policy=self._nan_policy)
         total._summary = self._summary.plus(other._summary)
         return total
 
@@ -192,12 +200,14 @@ class Moments:
         return 1024 + sum(part.table.rows.nbytes for part in getattr(many, "parts", ()))
 
     def __getstate__(self) -> State:
-        return {"format": FORMAT_VERSION, "nan_policy": self._nan_policy} | self._summary.state()
+        options = {"axis": self._axis, "nan_policy": self._nan_policy}
+        return {"format": FORMAT_VERSION} | options | self._summary.state()
 
     def __setstate__(self, state: State) -> None:
         with reading(state):
-            summary = Summary.from_state(upgraded_moments(state))
-            Moments.__init__(self, nan_policy=state["nan_policy"])
+            state = upgraded_moments(state)
+            summary = Summary.from_state(state)
+            Moments.__init__(self, axis=state["axis"], nan_policy=state["nan_policy"])
         self._summary = summary
 
     def _not_empty(self) -> Summary:

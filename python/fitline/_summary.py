@@ -47,7 +47,7 @@ class Summary(NamedTuple):
             raise TypeError(
                 f"Moments are added by key, so by must be labels; got {type(by).__name__}"
             )
-        if data.shape == (*self.shape, 1):  # one more row of each set, and no column vector
+        if self.shape and data.shape == (*self.shape, 1):  # one more row, not a column vector
             data = data._replace(description=about._replace(rows_axis=len(self.shape)))
         request = make_request(data, by, workers or None)
         return Summary(ManyMoments.measure(request), time_dtype, request.data.description)

@@ -129,7 +129,7 @@ def gather(
         x, y = [one_axis(readings[:3])] * 2 if dims == 3 else (axes[0], axes[dims - 1])
         description = Description(
             x, y, PLAIN if weights is None else axes[dims], (), points.names,
-            naming and naming.layout(), -1 if naming else int(axis),
+            naming and naming.layout(), naming.rows_axis if naming else int(axis),
         )  # fmt: skip
     return Data(
         arrays[:dims],

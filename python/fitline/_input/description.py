@@ -15,7 +15,7 @@ class Description(NamedTuple):
     keys: tuple[Axis, ...] = ()  # of each column of labels, unless all are plain
     names: Sequence[Any] = ()  # of the coordinates
     layout: Layout | None = None
-    rows_axis: int = -1  # where arrays with no names had their rows
+    rows_axis: int = -1  # where the data had its rows, and so where later arrays with no names do
 
     def check_names(self, name: str, names: Sequence[Any]) -> None:
         own, other = list(self.names), list(names)
@@ -67,7 +67,9 @@ class Description(NamedTuple):
             weights,
             keys,
             tuple(state.get("names", ())),
-            None if layout is None else Layout(tuple(layout["dims"]), dict(layout["coords"])),
+            None
+            if layout is None
+            else Layout(tuple(layout["dims"]), dict(layout["coords"]), tuple(layout["levels"])),
             int(state.get("rows_axis", -1)),
         )
 

@@ -1,5 +1,6 @@
 """Arguments with named dimensions are aligned by name, and their indexes must agree."""
 
+import itertools
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -14,6 +15,7 @@ class Layout(NamedTuple):
 
     dims: tuple[Any, ...]
     coords: Mapping[Any, tuple[tuple[Any, ...], Array, dict[Any, Any]]]
+    levels: tuple[tuple[Any, tuple[Any, ...]], ...] = ()  # (dim, names) of each MultiIndex
 
     def labels(self, dim: Any) -> Array | None:
         return self.coords[dim][1] if dim in self.coords else None
@@ -33,7 +35,8 @@ class Layout(NamedTuple):
             name: (kept(dims), values[tuple(chosen.get(d, slice(None)) for d in dims)], attrs)
             for name, (dims, values, attrs) in self.coords.items()
         }
-        return Layout(kept(self.dims), coords)
+        levels = tuple(level for level in self.levels if kept(level[:1]))
+        return Layout(kept(self.dims), coords, levels)
 
 
 def in_order(reading: Reading, dims: Sequence[Any]) -> Reading:
@@ -79,6 +82,7 @@ class Naming(NamedTuple):
 
     dims: tuple[Any, ...]
     coords: Mapping[Any, Any]
+    rows_axis: int  # where the rows lay in the fullest argument
 
     def layout(self, *, with_rows: bool = False) -> Layout:
         dims = self.dims if with_rows else self.dims[:-1]
@@ -87,7 +91,12 @@ class Naming(NamedTuple):
             for name, coord in self.coords.items()
             if set(coord.dims) <= set(dims)
         }
-        return Layout(dims, coords)
+        names = {
+            dim: tuple(self.coords[dim].to_index().names)
+            for dim in dims
+            if dim in coords and coords[dim][1].dtype == object
+        }
+        return Layout(dims, coords, tuple(item for item in names.items() if len(item[1]) > 1))
 
 
 def align(
@@ -100,15 +109,20 @@ def align(
     fullest = max((reading.dims for reading in readings), key=len)
     stack = () if fits is None else fits.dims
     known = list(dict.fromkeys(dim for reading in readings for dim in reading.dims))
+    rows_axis = -1
     if axis in known:
         rows = axis
     elif axis == -1:
         rows = _rows_dimension(readings[:leaders], readings, stack)
     elif len(fullest) == 1 and any(reading.values.ndim > 1 for reading in readings):
         readings, rows = rows_last(readings, axis), fullest[0]  # it counts the bare arrays' axes
+        rows_axis = int(axis)
     else:
         rows = fullest[_position(axis, fullest, f"the data has {known}")]
-    named = [_with_dims(reading, fullest, rows) for reading in readings]
+    if rows in fullest[:-1]:
+        rows_axis = fullest.index(rows)
+    model = (*stack, rows) if fullest == (rows,) and rows not in stack else fullest
+    named = [_with_dims(reading, model, rows) for reading in readings]
     others = dict.fromkeys(dim for r in (fullest, *(r.dims for r in named)) for dim in r)
     dims = (*(dim for dim in others if dim != rows and dim not in stack), *stack)
 
@@ -125,7 +139,7 @@ def align(
         own = Reading("the fits", np.empty(0), indexes=(*map(fits.labels, stack), None))
         check_indexes([own, *aligned])
     coords = {name: coord for r in reversed(readings) for name, coord in r.coords.items()}
-    return aligned, Naming((*dims, rows), coords)
+    return aligned, Naming((*dims, rows), coords, rows_axis)
 
 
 def _rows_dimension(leaders: list[Reading], readings: list[Reading], stack: tuple[Any, ...]) -> Any:
@@ -151,15 +165,16 @@ def _rows_dimension(leaders: list[Reading], readings: list[Reading], stack: tupl
     return next((dim for r in readings for dim in reversed(r.dims) if dim in free), None)
 
 
-def _with_dims(reading: Reading, fullest: tuple[Any, ...], rows: Any) -> Reading:
-    """A bare array runs along the rows, or else is laid out as the fullest named one."""
+def _with_dims(reading: Reading, model: tuple[Any, ...], rows: Any) -> Reading:
+    """A bare array runs along the rows, or else is laid out as the dimensions of `model`."""
     ndim = reading.values.ndim
     if reading.dims or ndim == 0:
         return reading
     if ndim == 1:
         return reading._replace(dims=(rows,))
-    unnamed = tuple(f"dim_{i}" for i in range(ndim - len(fullest)))
-    return reading._replace(dims=(*unnamed, *fullest)[-ndim:])
+    free = (name for i in itertools.count() if (name := f"dim_{i}") not in model)
+    unnamed = itertools.islice(free, max(ndim - len(model), 0))
+    return reading._replace(dims=(*unnamed, *model)[-ndim:])
 
 
 def _along_rows(reading: Reading, rows: int) -> Reading:

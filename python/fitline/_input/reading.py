@@ -157,8 +157,10 @@ def _still_lazy(reading: Reading, allowed: bool) -> Reading:
     if allowed and hasattr(values, "chunks"):
         return reading
     if not reading.dims:
-        cure = "pass all columns from one Dask DataFrame, or " if allowed else ""
-        raise TypeError(f"{name} cannot be a Dask collection here; {cure}call .compute() on it")
+        cure = (
+            ", or give fit or regress all their columns from one Dask DataFrame" if allowed else ""
+        )
+        raise TypeError(f"{name} cannot be a Dask collection here; call .compute() on it{cure}")
     values, mask = sys.modules["dask"].compute(values, mask)
     loaded = unwrap(name, values)
     return reading._replace(values=loaded.values, mask=loaded.mask if mask is None else mask)

@@ -15,7 +15,7 @@ from .options import integer, positive
 from .reading import Reading, check_index, read
 from .selections import Plan, Selection
 
-_UNITS = {"W": "W", "w": "W", "D": "D", "d": "D", "h": "h", "H": "h", "min": "m", "m": "m",
+_UNITS = {"W": "W", "w": "W", "D": "D", "d": "D", "h": "h", "H": "h", "min": "m",
           "s": "s", "ms": "ms", "us": "us", "ns": "ns"}  # fmt: skip
 
 
@@ -55,6 +55,7 @@ class Rolling(Selection):
             raise TypeError(f"center must be True or False; got {center!r}")
         if isinstance(on, str) or isinstance(within, str):
             raise TypeError("on and within take columns, and not their names; pass frame[name]")
+        window = getattr(window, "freqstr", window)  # of pandas' offsets
         if _is_duration(window):
             _duration(window)
         elif on is not None:

@@ -21,7 +21,7 @@ from .._input.selections import Selection
 from .._moments import Moments
 from .._results.base import Result
 from .._results.robust_lines import LineWithRows
-from .dask_blocks import LABELS, Blocks
+from .dask_blocks import LABELS, MANY_SETS, Blocks, tiles, whole_sets
 from .libraries import library_of
 
 _Fits = TypeVar("_Fits", bound=Result)
@@ -52,10 +52,10 @@ class LazyFit:
         if len(self.data.shape) == 1:
             fits: _Fits = finish(self._moments())
             return fits
-        blocks = Blocks(self.data, self.times)
-        if blocks.grid[-1] == 1:
+        if Blocks(self.data, self.times).grid[-1] == 1:
             return self.from_rows(solve, method)
         self._require_shared_pins()
+        blocks = Blocks(self.data, self.times, tiles)
         tasks = blocks.tasks(functools.partial(_measure, self.workers))
         sums = (
             add_in_a_tree(list(row), blocks.sets_in_a_block)
@@ -74,7 +74,7 @@ class LazyFit:
         if isinstance(by, Rolling) and data.weights is None and not data.others:
             data = data._replace(weights=np.array(True))  # so that no block's records are brief
         small = small_is_whole and len(data.shape) > 1 and 8 * math.prod(data.shape) <= _SMALL_BYTES
-        blocks = Blocks(data, self.times, whole_sets=small)
+        blocks = Blocks(data, self.times, whole_sets if small else list)
         if blocks.grid[-1] > 1:
             cure = (
                 f".chunk({{{data.naming.dims[-1]!r}: -1}})"
@@ -152,7 +152,7 @@ def add_in_a_tree(parts: list[Any], sets: float) -> Any:
     """The delayed sum of delayed Moments of that many sets. Large ones are added two at a time."""
     import dask
 
-    branches = 8 if sets < 30_000 else 2
+    branches = 8 if sets < MANY_SETS else 2
     while len(parts) > 1:
         parts = [
             dask.delayed(_add)(parts[i : i + branches]) for i in range(0, len(parts), branches)

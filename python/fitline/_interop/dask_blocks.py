@@ -13,6 +13,34 @@ from .._input.reading import Reading, read
 LABELS = "by"  # among a Data's other columns, the one whose blocks are passed on as they are
 
 
+Chunks = list[tuple[int, ...]]
+
+MANY_SETS = 30_000  # from here up, the Moments of a block weigh on a worker's memory
+_TILE_SETS = 2**17
+_TILE_ROWS = 32  # of float32, about as large as their Moments
+
+
+def whole_sets(chunks: Chunks) -> Chunks:
+    return [*chunks[:-1], (sum(chunks[-1]),)]
+
+
+def tiles(chunks: Chunks) -> Chunks:
+    """Wide, shallow blocks have Moments larger than themselves, so cut them narrower and deeper."""
+    *stack, rows = chunks
+    sets = math.prod(map(max, stack))
+    if sets < MANY_SETS:
+        return chunks
+    for axis, lengths in enumerate(stack):
+        others = sets // max(lengths)
+        step = max(_TILE_SETS // others, 1)
+        stack[axis] = tuple(min(step, n - i) for n in lengths for i in range(0, n, step))
+        sets = others * max(stack[axis])
+    joined = [0]
+    for length in rows:
+        joined[-1:] = [joined[-1] + length] if joined[-1] < _TILE_ROWS else [joined[-1], length]
+    return [*stack, tuple(joined)]
+
+
 def is_lazy(data: Data) -> bool:
     for array in (*data.coordinates, data.weights, *data.others.values()):
         if type(array) is not np.ndarray and array is not None:
@@ -23,7 +51,7 @@ def is_lazy(data: Data) -> bool:
 class Blocks:
     """`grid` is the shape of the blocks, (*stack, rows). `split` names an array with split rows."""
 
-    def __init__(self, data: Data, times: bool, *, whole_sets: bool = False) -> None:
+    def __init__(self, data: Data, times: bool, recut: Callable[[Chunks], Chunks] = list) -> None:
         import dask.array as da
 
         weights = {} if data.weights is None else {"weights": data.weights}
@@ -35,7 +63,7 @@ class Blocks:
         ]
         names = zip((*data.names, *named), arrays, strict=False)
         self.split = next((name for name, a in names if a.numblocks[-1:] > (1,)), "the mask")
-        self._arrays, self.grid = _align(arrays, data.shape, whole_sets)
+        self._arrays, self.grid = _align(arrays, data.shape, recut)
         self.sets_in_a_block = math.prod(data.shape[:-1]) / max(math.prod(self.grid[:-1]), 1)
         self._outline = Data(
             (),
@@ -104,7 +132,7 @@ def _described(name: str, block: Any, axis: Axis, times: bool = False) -> Readin
 
 
 def _align(
-    arrays: list[Any], whole: tuple[int, ...], whole_sets: bool
+    arrays: list[Any], whole: tuple[int, ...], recut: Callable[[Chunks], Chunks]
 ) -> tuple[list[Any], tuple[int, ...]]:
     """Rechunk so that the blocks broadcast as the arrays do. Dask's broadcasting drops masks."""
     if any(map(math.isnan, whole)):
@@ -113,16 +141,16 @@ def _align(
         raise ValueError("the Dask arrays have unknown chunk sizes; call .compute_chunk_sizes()")
 
     # The largest array has the last word, so that it is the others that move.
-    chunks: list[tuple[int, ...]] = [(length,) for length in whole]
+    chunks: Chunks = [(length,) for length in whole]
     for array in sorted(arrays, key=lambda array: (array.size, array.npartitions)):
         for axis in range(-array.ndim, 0):
             if array.shape[axis] == whole[axis]:
                 chunks[axis] = array.chunks[axis]
-    if whole_sets:
-        chunks[-1] = whole[-1:]
+    chunks = recut(chunks)
     aligned = [
         array.rechunk(
-            {axis: chunks[axis - array.ndim] for axis, n in enumerate(array.shape) if n != 1}
+            {axis: chunks[axis - array.ndim] for axis, n in enumerate(array.shape) if n != 1},
+            method="tasks",
         )
         for array in arrays
     ]

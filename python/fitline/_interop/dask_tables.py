@@ -2,10 +2,12 @@
 
 import functools
 import math
+import numbers
 from typing import Any
 
 from .._input.columns import policy_of
 from .._input.options import worker_count
+from .._input.selections import Selection
 from .._moments import Moments
 from .dask import add_in_a_tree
 from .libraries import library_of
@@ -22,9 +24,16 @@ def table_moments(
     import dask.dataframe as dd
 
     policy_of(nan_policy)
+    if isinstance(by, Selection):
+        raise TypeError(
+            f"by={type(by).__name__} needs all the rows together, and a Dask DataFrame is read a "
+            "partition at a time; call .compute() on its columns"
+        )
     given = dict(zip(("x", "y", "z"), columns, strict=False)) | {"weights": weights, "by": by}
     lazy = {name: value for name, value in given.items() if value is not None}
     for name, value in lazy.items():
+        if name == "weights" and isinstance(value, numbers.Real):
+            continue
         if not is_lazy_table(value) or value.npartitions != columns[0].npartitions:
             raise TypeError(
                 f"beside a Dask DataFrame, {name} must have the same partitions; select it from "
@@ -44,12 +53,19 @@ def table_moments(
     return moments
 
 
-def _measure(names: tuple[str, ...], nan_policy: Any, workers: int, *columns: Any) -> Any:
+def _measure(
+    names: tuple[str, ...], nan_policy: Any, workers: int, *columns: Any, partition_info: Any = None
+) -> Any:
     import pandas as pd
 
     given = dict(zip(names, columns, strict=True))
     points = [given.pop(name, None) for name in "xyz"]
-    return pd.Series([Moments(*points, **given, nan_policy=nan_policy, workers=workers)])
+    try:
+        return pd.Series([Moments(*points, **given, nan_policy=nan_policy, workers=workers)])
+    except ValueError as error:
+        raise type(error)(
+            f"in partition {partition_info['number']} of the Dask DataFrame, {error}"
+        ) from None
 
 
 def _unbox(box: Any) -> Any:

@@ -27,4 +27,7 @@ def to_dataset(
         raise ValueError(
             f"the data's coordinates {sorted(clashes)} are names of figures; rename them"
         )
-    return xarray.Dataset(variables, layout.coords).copy(deep=True)
+    dataset = xarray.Dataset(variables, layout.coords).copy(deep=True)
+    for dim, names in layout.levels:
+        dataset = dataset.drop_vars(dim).set_index({dim: names})
+    return dataset

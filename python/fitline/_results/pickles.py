@@ -69,7 +69,7 @@ def upgraded_moments(state: State) -> State:
     dtype = state["time_dtype"]
     x = {} if dtype is None else time_axis(np.dtype(dtype))._asdict()
     weighted = any(part[0] != part[2] for part in state["parts"])  # its count, and its weight
-    return state | {"weighted": weighted, "description": {"x": x}}
+    return state | {"axis": -1, "weighted": weighted, "description": {"x": x}}
 
 
 _FORM_1 = {

@@ -20,8 +20,13 @@ from .base import Result
 def axis_as_fitted(fits: Result, readings: Sequence[Reading]) -> int:
     """The `axis` of the fit, for arrays that are laid out as its data was. Else the last."""
     axis = fits._about.rows_axis
+    if axis == -1:
+        return -1
     shape = max((reading.values.shape for reading in readings), key=len)
-    if axis == -1 or len(shape) < 2 or not -len(shape) <= axis < len(shape):
+    # Names outrank positions, unless all they name is the rows.
+    stack_dims = set(fits._about.layout.dims[: len(shape) - 1] if fits._about.layout else ())
+    named = any(len(r.dims) > 1 or stack_dims.intersection(r.dims) for r in readings)
+    if named or len(shape) < 2 or not -len(shape) <= axis < len(shape):
         return -1
     stack = tuple(np.delete(shape, axis))
     return axis if fits.shape in (stack, (*stack, shape[axis])) else -1
@@ -35,7 +40,10 @@ def query_data(fits: Result, points: Points, weights: Sequence[Reading] = ()) ->
     if lone:
         readings = [r if r.dims else r.reshaped(np.atleast_1d) for r in readings]
     data = gather(
-        Points(readings), others=weights, axis=axis_as_fitted(fits, readings), fits=layout
+        Points(readings),
+        others=weights,
+        axis=axis_as_fitted(fits, [*readings, *weights]),
+        fits=layout,
     )
     if weights:  # the core takes them as one more coordinate
         data = data._replace(
