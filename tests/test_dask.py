@@ -193,7 +193,8 @@ def test_what_a_dask_dataframe_says():
 def test_wide_shallow_chunks_are_recut():
     cube = np.ma.masked_greater(np.random.default_rng(0).normal(size=(37, 2, 140_000)), 2)
     x = np.arange(37)
-    got = fitline.regress(x, da.from_array(cube, (3, -1, -1), asarray=False), axis=0)
+    with dask.config.set(scheduler="threads"):
+        got = fitline.regress(x, da.from_array(cube, (3, -1, -1), asarray=False), axis=0)
     expected = fitline.regress(x, cube, axis=0)
     assert_array_equal(got.count, expected.count)
     assert_allclose(got.slope, expected.slope, atol=1e-15)
