@@ -73,11 +73,13 @@ def test_ransac_finds_a_line_that_holds_every_pixel(width, threshold, strays):
         assert fitline.ransac(points, threshold=threshold, rng=seed).count == 30 * width
 
 
-@pytest.mark.parametrize("n", [8, 30, 90, 1000])
+@pytest.mark.parametrize("n", [8, 30, 90, 1000, 5000])
 @pytest.mark.parametrize("dims", [2, 3])
 def test_ransac_holds_as_many_points_as_least_squares(n, dims):
     points = np.stack([cloud(n, dims, noise=0.05, seed=seed) for seed in range(100)])
     lines = fitline.ransac(points, threshold=0.08)
     held = (fitline.fit(points).distance(points) <= 0.08).sum(axis=1)
-    assert (lines.count >= 0.99 * held).all()
+    assert (lines.count >= held).all()
+    of_inliers = lines.angle_to(fitline.fit(points, weights=lines.inliers)) < 1e-12
+    assert (of_inliers | (lines.angle_to(fitline.fit(points)) < 1e-12)).all()
     assert (lines.inliers == (lines.distance(points) <= 0.08)).all()

@@ -85,7 +85,7 @@ class RobustLine(LineWithRows):
 class RansacLine(LineWithRows):
     """The result of `ransac`: the `Line` that `fit` gives for its `inliers`.
 
-    Where the line of all the points has over 1% more inliers than any such line, it is that one.
+    Where the line of all the points has more inliers than any such line, it is that one.
     Its `direction_stderr` is by Huber's sandwich.
     """
 

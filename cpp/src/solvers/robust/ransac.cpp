@@ -53,6 +53,7 @@ class Consensus {
     Scatter<double, D> scatter = Scatter<double, D>::empty();
     double inliers = 0;
     bool settled = false;
+    bool plain = false;  // fitted to all the points, and not to its inliers
   };
 
   [[nodiscard]] double count_inliers(const TrialLine<D>& line) const {
@@ -100,8 +101,8 @@ class Consensus {
     if (next.inliers > best_.inliers) best_ = next;
   }
 
-  // The result should hold as many points as the least-squares line of them all. Refits lower a sum
-  // of squares and may shed a few, so if none comes within 1%, the result is that line itself.
+  // The result holds as many points as the least-squares line of them all. Refits lower a sum of
+  // squares and may shed a few, so if none holds as many, the result is that line itself.
   void match_plain_fit() {
     const auto count = static_cast<double>(set_.cloud.count);
     if (best_.inliers == count) return;
@@ -111,15 +112,20 @@ class Consensus {
     if (!plain || 1024 * kEpsilon * plain->spread * sqrt(count) > threshold_) return;
     const double held = count_inliers(*plain);
     if (held > best_.inliers) polish(*plain, 1);
-    const auto falls_short = [&] { return best_.inliers < 0.99 * held; };
-    for (int start = 0; start < kMostRestarts && falls_short(); ++start)
+    // Of many points, other starts gain too small a share to pay for themselves.
+    const double enough = set_.cloud.count <= kBlockRows ? held : 0.99 * held;
+    for (int start = 0; start < kMostRestarts && best_.inliers < enough; ++start)
       polish(set_.draw(random_, set_.cloud), 1);
-    if (falls_short()) best_ = {plain, all, held, true};
+    if (best_.inliers < held) best_ = {plain, all, held, true, true};
   }
 
   // The weight falls from 1 to 0 at the threshold, so the sandwich needs the density of the points
   // there. A triangular kernel gives it.
   [[nodiscard]] Vec<double, D - 1> direction_errors(const TrialLine<D>& line, double count) const {
+    if (best_.plain) {
+      return sandwich_errors(set_, line, static_cast<double>(set_.cloud.count),
+                             [](Pack, Pack) { return Influence{1.0, 0.0, 1.0}; });
+    }
     const double threshold = threshold_;
     const double per_width = 1 / (threshold * min(0.9, 1.5 * std::pow(count, -0.2)));
     return sandwich_errors(set_, line, count, [=](Pack distance2, Pack) {
