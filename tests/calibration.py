@@ -49,12 +49,16 @@ ERROR_SHARES = {
     "y_on_x": (0, 1.5), "x_on_y": (1, 0), "orthogonal": (1, 1), "deming": (0.5, 1),
     "reduced_major_axis": (1, 1.5), "york": (1, 1), "york, scaled": (1, 1),
 }  # fmt: skip
+ERROR_FORMS = ("sigma", "exact", "covariance")
+MEETINGS = tuple(f"{count} {call}" for count in (3, 10) for call in ("fit", "absolute", "scaled"))
 LOSSES = ("tukey", "welsch", "cauchy", "huber", "fair", "l12", "l1")
 
 
 def cases(sizes=SIZES):
     rows = [("fit", ["fit"], LINE_NOISE), ("fit_robust", LOSSES, LINE_NOISE)]
     rows += [(f"ransac at {sigmas} σ", [sigmas], LINE_NOISE) for sigmas in ("1.5", "2", "3", "5")]
+    rows += [(f"fit_with_errors{end}", ERROR_FORMS, LINE_NOISE) for end in ("", ", scaled")]
+    rows += [("meet", MEETINGS, ["2D", "round", "10:1"])]
     rows += [(method, [method], REGRESSION_NOISE) for method in ERROR_SHARES]
     rows += [("jackknife", list(ERROR_SHARES)[:5], ["slight"])]
     for figure, methods, noises in rows:
@@ -70,12 +74,20 @@ def run(case, trials):
     )
     uneven /= np.sqrt(np.mean(uneven**2, axis=1, keepdims=True))
     with warnings.catch_warnings(action="ignore"):
+        if case.figure == "meet":
+            return _meetings(case, rng, uneven[: max(trials // 4, 2000)])
         return (_lines if case.noise in LINE_NOISE else _regressions)(case, rng, uneven)
 
 
 def _lines(case, rng, uneven):
     noise = np.array(LINE_NOISE[case.noise])
-    points = rng.normal(size=(*uneven.shape, len(noise))) * noise * uneven[..., None]
+    dims, has_errors = len(noise), case.figure.startswith("fit_with_errors")
+    sigma = noise * (uneven[..., None] if case.weights else 1)
+    sigma[..., 0] *= case.method != "exact"
+    roots = np.eye(dims) * sigma[..., None, :]
+    if case.method == "covariance":
+        roots = np.linalg.qr(rng.normal(size=roots.shape))[0] @ roots
+    points = (roots @ rng.normal(size=(*uneven.shape, dims, 1)))[..., 0]
     points[..., 0] += np.linspace(-1, 1, case.n)
     options = {
         "weights": uneven**-2 if case.weights else None,
@@ -83,14 +95,60 @@ def _lines(case, rng, uneven):
     }
     if case.figure == "fit":
         lines = fitline.fit(points, **options)
+    elif has_errors:
+        given = (
+            {"covariance": roots @ roots.swapaxes(-1, -2)}
+            if case.method == "covariance"
+            else {"sigma": sigma}
+        )
+        errors = "scaled" if "scaled" in case.figure else "absolute"
+        lines = fitline.fit_with_errors(points, **given, errors=errors, through=options["through"])
     elif case.figure == "fit_robust":
         lines = fitline.fit_robust(points, loss=case.method, **options)
     else:
         lines = fitline.ransac(points, threshold=float(case.method) * noise[1], **options)
-    quantile = stats.t.ppf(0.975, case.n - 2 + case.through)
-    finite = np.isfinite(lines.direction_stderr).all(axis=1)
-    ratios = np.abs(lines.axes[finite, 1:, 0]) / (quantile * lines.direction_stderr[finite])
-    return Outcome((ratios <= 1).mean(axis=0).min(), 1 / np.quantile(ratios, 0.95, axis=0).min())
+    dof = case.n - 2 + case.through
+    if has_errors:
+        dof = dof * (dims - 1) if errors == "scaled" else np.inf
+    lines = lines[np.isfinite(lines.direction_stderr).all(axis=1)]
+    ratios = [lines.axes[:, 1:, 0] / lines.direction_stderr]
+    for x in (0, 2):
+        crossings = lines.crossing(x * np.eye(dims)[0], np.eye(dims)[0])
+        ratios.append(crossings.point[:, 1:] / _errors(crossings.covariance)[:, 1:])
+    if dims == 2:  # the true line is (0, π/2), which is also (0, -π/2)
+        rho, theta = lines.polar
+        ratios.append(
+            np.column_stack([rho, abs(theta) - np.pi / 2]) / _errors(lines.polar_covariance)
+        )
+    return _outcome(np.hstack(ratios), dof)
+
+
+def _meetings(case, rng, uneven):
+    """Tracks that start 1 from the origin, in random directions."""
+    count, call = case.method.split()
+    sigma = np.array(LINE_NOISE[case.noise]) * uneven[:, None, :, None]
+    directions = rng.normal(size=(len(sigma), int(count), 1, sigma.shape[-1]))
+    directions /= np.linalg.norm(directions, axis=-1, keepdims=True)
+    points = np.linspace(1, 3, case.n)[:, None] * directions
+    points += sigma * rng.normal(size=points.shape)
+    through = 3.2 * directions[:, :, 0] if case.through else None
+    dof = case.n - 2 + case.through
+    if call == "fit":
+        lines = fitline.fit(points, weights=uneven[:, None] ** -2, through=through)
+    else:
+        lines = fitline.fit_with_errors(points, sigma=sigma, errors=call, through=through)
+        dof = lines.dof.min() if call == "scaled" else np.inf
+    vertices = fitline.meet(lines)
+    return _outcome(vertices.point / _errors(vertices.covariance), dof)
+
+
+def _errors(covariance):
+    return np.sqrt(np.diagonal(covariance, axis1=-2, axis2=-1))
+
+
+def _outcome(errors_over_stderrs, dof):
+    ratios = np.abs(errors_over_stderrs) / stats.t.ppf(0.975, dof)
+    return Outcome((ratios <= 1).mean(axis=0).min(), 1 / np.nanquantile(ratios, 0.95, axis=0).min())
 
 
 def _regressions(case, rng, uneven):

@@ -33,7 +33,20 @@ def test_a_page_s_code_and_links(page):
         assert (page.parent / link).exists(), link
 
 
-@pytest.mark.parametrize("name", ["fit", "regress", "fit_robust", "eigh", "Moments", "Line.along"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "fit",
+        "regress",
+        "fit_robust",
+        "fit_with_errors",
+        "meet",
+        "eigh",
+        "Moments",
+        "Line.along",
+        "Line.crossing",
+    ],
+)
 def test_docstring_examples(name):
     text = operator.attrgetter(name)(fitline).__doc__
     assert ">>>" in text
@@ -42,7 +55,14 @@ def test_docstring_examples(name):
 
 def test_the_reference_names_everything():
     text = (ROOT / "docs" / "api.md").read_text()
-    kinds = (fitline.RobustLine, fitline.RansacLine, fitline.YorkRegression, fitline.Moments)
+    kinds = (
+        fitline.RobustLine,
+        fitline.RansacLine,
+        fitline.YorkRegression,
+        fitline.Moments,
+        fitline.LineWithErrors,
+        fitline.Meeting,
+    )
     for name in [*fitline.__all__, *(name for kind in kinds for name in dir(kind))]:
         assert name.startswith("_") or re.search(rf"\b{name}\b", text), name
 

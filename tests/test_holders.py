@@ -30,13 +30,27 @@ CLEAN = {
     "sx": ONES, "sy": TWOS, "rho": ROWS * 0, "through": VECTOR, "toward": -VECTOR, "point": VECTOR,
     "direction": VECTOR, "other": VECTOR, "origin": VECTOR, "at": POINTS[:4], "threshold": ONE,
     "scale": ONE, "radius": ONE * 2, "variance_ratio": ONE, "slope": ONE, "intercept": ONE,
+    "sigma": POINTS % 3 + 1, "covariance": np.eye(3) * ONES[:, None, None], "normal": VECTOR,
     "param": ONE, "tol": ONE, "matrices": POINTS.reshape(4, 3, 3),
     "offsets": np.array([0, 5, 12]), "indices": np.arange(12).reshape(3, 4),
     "on": X, "within": TWOS, "points0": POINTS, "x0": X, "y0": Y, "weights0": ONES, "by0": TWOS,
 }  # fmt: skip
 LENGTHS = {"points", "data", "x", "y", "z", "t", "sx", "sy", "through", "point", "origin", "at",
-           "threshold", "scale", "radius", "intercept", "param", "tol"}  # fmt: skip
-FOR_EACH_ROW = {"points", "x", "y", "z", "weights", "by", "sx", "sy", "rho", "on", "within"}
+           "threshold", "scale", "radius", "intercept", "param", "tol", "sigma"}  # fmt: skip
+FOR_EACH_ROW = {
+    "points",
+    "x",
+    "y",
+    "z",
+    "weights",
+    "by",
+    "sx",
+    "sy",
+    "rho",
+    "on",
+    "within",
+    "sigma",
+}
 
 
 def drawn(ax):
@@ -64,6 +78,13 @@ CALLS = {
     "ransac": lambda points, threshold, toward, by: fitline.ransac(
         points, threshold=threshold, toward=toward, by=by
     ),
+    "sigma": lambda points, sigma, through, by: fitline.fit_with_errors(
+        points, sigma=sigma, through=through, by=by
+    ),
+    "covariance": lambda points, covariance: fitline.fit_with_errors(points, covariance=covariance),
+    "crossing": lambda points0, point, normal: fit(points0).crossing(point, normal),
+    "meet": lambda by: fitline.meet(Line.along(POINTS, POINTS[::-1] % 3 + 1), by=by),
+    "signed_distance": lambda x0, y0, x, y: fit(x0, y0).signed_distance(x, y),
     "eigh": lambda matrices: fitline.eigh(matrices).eigenvalues,
     "Moments": lambda points, weights, through, toward: Moments(points, weights=weights).fit(
         through=through, toward=toward
@@ -206,6 +227,7 @@ def test_units_are_compared(holder, call):
             "toward",
             "direction",
             "other",
+            "normal",
             "matrices",
         )
         if (relative and f"{name}0" not in arguments_of(call)) or (

@@ -26,6 +26,15 @@ CALLS = {
         p[..., 0], p[..., 1], errors="jackknife", through=(0, 1), **o
     ),
     "york": lambda p, **o: fitline.york(p[..., 0], p[..., 1], p[..., 3], 0.7, rho=0.2, **o),
+    "errors": lambda p, **o: fitline.fit_with_errors(
+        p[..., :3], sigma=p[..., 3:] * [0.04, 0.05, 0.06], **o
+    ),
+    "exact x": lambda p, **o: fitline.fit_with_errors(
+        p[..., :2], sigma=(0, p[..., 3]), toward="last", **o
+    ),
+    "shared errors": lambda p, **o: fitline.fit_with_errors(
+        p[..., :3], sigma=[0.05, 0.02, 0.1], through=(0, 0, 0), **o
+    ),
 }
 ROBUST_CALLS = {
     "robust": lambda p, **o: fitline.fit_robust(p[..., :3], weights=p[..., 3], toward="last", **o),

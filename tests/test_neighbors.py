@@ -170,14 +170,14 @@ def test_a_cloud_of_one_repeated_point():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({}, "exactly one"),
-        ({"k": 3, "radius": 1}, "exactly one"),
+        ({}, "or else indices"),
+        ({"k": 3, "indices": [[0, 1]]}, "or else indices"),
         ({"k": 11}, "k must be at most the number of points, 10"),
         ({"k": 0}, "k must be at least"),
         ({"radius": 0}, "radius must be positive"),
         ({"radius": np.nan}, "radius must be positive"),
-        ({"indices": [[0, 1], [2, 10]]}, "indices holds 10.*out of range"),
-        ({"indices": [[0, -1]]}, "indices holds -1"),
+        ({"indices": [[0, 1], [10, 2]]}, "indices holds 10.*out of range"),
+        ({"indices": [[-1, 0]]}, "indices holds -1"),
         ({"indices": [0, 1]}, "come with offsets"),
         ({"indices": [0, 1], "offsets": [0, 3]}, "offsets is out of range"),
         ({"k": 3, "at": np.zeros((4, 2))}, r"at must have shape \(m, 3\)"),
@@ -198,3 +198,29 @@ def test_a_majority_of_sentinels():
     points, by = cloud(300), Neighbors(k=5)
     lines = fitline.fit(np.vstack([points, np.full((700, 3), -1.797e308)]), by=by)
     assert_same_sets(lines[:300], fitline.fit(points, by=by))
+
+
+@pytest.mark.parametrize("dims", [2, 3])
+@pytest.mark.parametrize(("k", "radius"), [(8, 0.1), (100, 0.3), (5, 10), (2000, 0.2), (4, 1e-9)])
+def test_k_within_a_radius_and_the_padded_lists_of_a_tree(dims, k, radius):
+    points, places = np.split(np.random.default_rng(k).random((1000, dims)) ** 2, [900])
+    for at in (None, places):
+        _, lists = KDTree(points).query(
+            points if at is None else at, k, distance_upper_bound=radius
+        )
+        lines = fitline.fit(points, by=Neighbors(k=k, radius=radius, at=at))
+        assert (lines.count == (lists < 900).sum(axis=1)).all()
+        for padded in (lists, lists.astype("u4"), np.where(lists < 900, lists, -1).astype("i4")):
+            given = fitline.fit(points, by=Neighbors(indices=padded), toward="last")
+            assert (given.status == lines.status).all()
+            assert_allclose(given.spread, lines.spread, atol=1e-14)
+        assert_allclose(
+            lines.point[-1],
+            points[lists[-1][lists[-1] < 900]].mean(axis=0) if lines.count[-1] > 1 else np.nan,
+        )
+
+
+@pytest.mark.parametrize("row", [[0, -1, 2, 3], [0, 9, 2, 3], [0, 1, 2, 10], [0, 1, 2, -2]])
+def test_padding_belongs_at_the_end(row):
+    with pytest.raises(ValueError, match="out of range"):
+        fitline.fit(cloud(9), by=Neighbors(indices=[row]))

@@ -64,6 +64,7 @@ def each(call):
             Rolling(3, 2),
             Neighbors(k=2),
             Neighbors(radius=1.5),
+            Neighbors(k=3, radius=1.5),
         ):
             yield lambda by=by: call(p, by=by, **options)
 
@@ -89,6 +90,11 @@ CALLS = [
     ),
     each(lambda p, **o: fitline.york(p[..., 0], p[..., -1], p[..., 0], p[..., -1], **o)),
     each(lambda p, **o: fitline.york(p[..., 0], p[..., -1], 1, 0.5, rho=-1, **o)),
+    each(lambda p, **o: fitline.fit_with_errors(p, sigma=p, **o)),
+    each(lambda p, **o: fitline.fit_with_errors(p, sigma=np.arange(p.shape[-1]), **o)),
+    once(lambda p, **o: fitline.fit_with_errors(cloud(p.shape[0]), covariance=p, **o)),
+    once(lambda p, **o: fitline.meet(fitline.fit(p, by=Rolling(3), **o))),
+    once(lambda p, **o: LINE.crossing(p, p)),
     each(fitline.fit_robust),
     each(lambda p, **o: fitline.fit_robust(p, loss="l1", weights=p[..., 0], **o)),
     each(
@@ -138,7 +144,7 @@ def test_every_function(array, nan_policy):
             for name, values in expected.items():
                 assert_array_equal(got[name], values, err_msg=name)
             if "status" in expected:  # a fit that says it is fine has a line
-                line = expected.get("slope", expected.get("direction_x"))
+                line = expected.get("slope", expected.get("direction_x", expected.get("point_x")))
                 assert not np.isnan(line[expected["status"] == 0]).any()
     assert array.tobytes() == untouched
 

@@ -96,3 +96,14 @@ def test_axes_that_are_shared_or_in_use_stay_the_caller_s():
     fitline.plot(fit, hours, [1, 3, 4, 7], ax=ax).figure.canvas.draw()
     assert ax.get_xlabel() == "local time"
     assert any("11:00" in label.get_text() for label in ax.get_xticklabels())
+
+
+@pytest.mark.parametrize("dims", [2, 3])
+def test_a_meeting_has_its_region(dims):
+    points = np.stack([cloud(9, dims, seed=seed) for seed in range(3)])
+    lines = fitline.fit_with_errors(points, sigma=0.01)
+    vertex = fitline.meet(lines)
+    ring = fitline.plot(vertex, ax=fitline.plot(lines, points)).lines[-1]
+    offsets = np.transpose(getattr(ring, "get_data_3d", ring.get_data)())[:60] - vertex.point
+    sizes = (offsets @ np.linalg.inv(vertex.covariance) * offsets).sum(axis=1)
+    np.testing.assert_allclose(sizes, {2: 5.991, 3: 7.815}[dims], rtol=1e-4)

@@ -48,6 +48,12 @@ JOBS = {
     "radius": lambda **o: fitline.fit(LATTICE, by=Neighbors(radius=4), **o),
     "jackknife": lambda **o: fitline.regress(X, Y, errors="jackknife", **o),
     "york": lambda **o: fitline.york(X, Y, ERRORS, 0.03, by=ONE_GIANT, **o),
+    "errors": lambda **o: fitline.fit_with_errors(
+        POINTS, sigma=(ERRORS, 0.02, 0.03), by=ONE_GIANT, **o
+    ),
+    "meet": lambda **o: fitline.meet(
+        fitline.fit(LATTICE.reshape(-1, 5, 3)), by=LABELS[:12_000], **o
+    ),
     "robust": lambda **o: fitline.fit_robust(POINTS, by=ONE_GIANT, **o),
     "ransac": lambda **o: fitline.ransac(POINTS, threshold=0.03, **o),
     "eigh": lambda **o: fitline.eigh(POINTS.reshape(-1, 3, 3), **o),
@@ -141,6 +147,7 @@ def test_memory_beyond_the_input():
         "fitline.fit(np.broadcast_to(p, (10**5, *p.shape)))",
         "fitline.york(p[:, 0], p[:, 1], 1, p[:, 2], by=fitline.Rolling(10**5))",
         "fitline.york(*p.T[:2], 1, 1, by=fitline.Rolling(1e5, on=np.arange(len(p)), center=True))",
+        "fitline.fit_with_errors(p, sigma=p**4)",
         "fitline.Moments(np.broadcast_to(p, (10**5, *p.shape)))",
         "fitline.fit(p, by=fitline.Neighbors(k=10**5))",
         "fitline.fit(p, by=fitline.Neighbors(radius=0.5))",

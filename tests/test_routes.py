@@ -154,12 +154,17 @@ def test_a_figure_has_the_same_bits_alone_as_among_others(fits):
         if isinstance(getattr(type(fits), name), property) and name[0] != "_"
     ]
     readers = [
-        lambda f, name=name: getattr(f, name) for name in fields if name not in ("keys", "saddle")
+        lambda f, name=name: getattr(f, name)
+        for name in fields
+        if name not in ("keys", "saddle", "polar", "line")
     ]
     if isinstance(fits, fitline.Line):
         readers.append(lambda f: f.angle_to(fits[0]))
         readers.append(lambda f: f.closest_points(fits[0])[1])
+        readers.append(lambda f: f.polar.theta)
+        readers.append(lambda f: f.crossing(f.point + 1, f.axes.sum(axis=-2)).covariance)
     else:
+        readers.append(lambda f: f.line.covariance)
         readers.append(lambda f: f.confint().intercept.low)
         readers.append(lambda f: f.test(slope=1, intercept=0).statistic)
     for read in readers:

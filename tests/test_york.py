@@ -147,7 +147,7 @@ def test_no_single_best_slope():
         ([1, -1, 1], 1, {}, "sx must not be negative.*row 1"),
         (1, -1, {}, "sy must not be negative"),
         (1, 1, {"rho": [0, 0, 1.01]}, "rho must lie between -1 and 1.*row 2"),
-        (0, 0, {}, "sx and sy are zero"),
+        (0, 0, {}, "sx and sy, are zero"),
         ([1, 1], 1, {}, r"sx has shape \(2,\)"),
         (1, [1, np.nan, 1], {}, "sy has a NaN"),
         (1, 1, {"errors": "analytic"}, "errors must be one of 'absolute'"),

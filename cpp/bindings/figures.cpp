@@ -50,8 +50,9 @@ py::object figure_of_one(Figure figure, const Stored& fit) {
 
 py::object view_of_columns(const HeldRecords& fits, int column, const FigureShape& figure) {
   Shape strides;
-  for (int axis = 0; axis < fits.axes + figure.rank; ++axis)
-    strides.push_back(fits.array.stride(axis));
+  for (int axis = 0; axis < fits.axes; ++axis) strides.push_back(fits.array.stride(axis));
+  if (figure.rank == 2) strides.push_back(figure.extents[1] * fits.array.stride(fits.axes));
+  if (figure.rank > 0) strides.push_back(fits.array.stride(fits.axes));
   Column first = fits.array.first();
   first.data += column * fits.array.stride(fits.axes);
   return Array::over(first, with_figure_axes(fits.shape(), figure), strides, fits.array.object())
@@ -84,7 +85,7 @@ py::object read_field(py::handle closure, py::handle result) {
 
 // The fits and the arguments, which are arrays of doubles, broadcast to `shape`.
 py::object compute_figure(py::handle result, py::handle figure, py::handle shape, py::handle vector,
-                          py::handle other, py::handle quantile, py::handle slope,
+                          py::handle place, py::handle other, py::handle quantile, py::handle slope,
                           py::handle intercept) {
   const HeldRecords fits(result);
   const Shape lengths = shape_from(shape);
@@ -92,31 +93,36 @@ py::object compute_figure(py::handle result, py::handle figure, py::handle shape
   const auto numbers = [&](py::handle given) {
     return given.is_none() ? Column() : grid.by_row(Array(given), Array(given).ndim());
   };
-  FigureArguments arguments{
-      .quantile = numbers(quantile), .slope = numbers(slope), .intercept = numbers(intercept)};
-  if (!vector.is_none()) {
-    const Array vectors(vector);
+  const auto columns = [&](py::handle given) {
+    std::array<Column, 3> components = {};
+    if (given.is_none()) return components;
+    const Array vectors(given);
     const int axes = vectors.ndim() - 1;
     if (axes < 0 || vectors.length(axes) != fits.form.dims)
       throw py::value_error("the vectors do not suit the fits");
     for (int j = 0; j < fits.form.dims; ++j) {
-      arguments.vector[j] = grid.by_row(vectors, axes);
-      arguments.vector[j].data += j * vectors.stride(axes);
+      components[j] = grid.by_row(vectors, axes);
+      components[j].data += j * vectors.stride(axes);
     }
-  }
+    return components;
+  };
+  FigureArguments arguments{.vector = columns(vector),
+                            .place = columns(place),
+                            .quantile = numbers(quantile),
+                            .slope = numbers(slope),
+                            .intercept = numbers(intercept)};
   std::optional<HeldRecords> others;
   RecordsView other_view;
   if (!other.is_none()) arguments.other = &(other_view = others.emplace(other).by_row(grid));
   return figure_over(member<Figure>(figure), fits, lengths, grid, arguments);
 }
 
-py::object inverse(py::handle result) {
-  const HeldRecords fits(result);
-  Grid grid(fits.shape());
-  py::object swapped = new_result(py::type::handle_of(result));
-  Stored::blank(swapped).hold(inverse_form(fits.form),
-                              Array(figure_over(Figure::inverse, fits, fits.shape(), grid, {})));
-  return swapped;
+// For a figure that is a record itself, from what `compute_figure` gave.
+py::object derived(py::handle type, py::handle source, py::handle figure, py::handle records) {
+  py::object result = new_result(type);
+  Stored::blank(result).hold(derived_form(member<Figure>(figure), Stored::of(source).form),
+                             Array(records));
+  return result;
 }
 
 }  // namespace
@@ -133,9 +139,9 @@ void bind_figures(py::module_& module) {
   module.def("field_reader",
              [](py::handle figure) { return Direct<read_field>::make("read_field", figure); });
   module.def("compute", compute_figure, "result"_a, "figure"_a, "shape"_a, py::kw_only(),
-             "vector"_a = py::none(), "other"_a = py::none(), "quantile"_a = py::none(),
-             "slope"_a = py::none(), "intercept"_a = py::none());
-  module.def("inverse", inverse);
+             "vector"_a = py::none(), "place"_a = py::none(), "other"_a = py::none(),
+             "quantile"_a = py::none(), "slope"_a = py::none(), "intercept"_a = py::none());
+  module.def("derived", derived);
 }
 
 }  // namespace fitline::bindings

@@ -45,6 +45,34 @@ py::object york_request(py::handle type, py::handle prepared, py::handle named_m
                });
 }
 
+// The other columns are sigma[j], or covariance[j, k].
+py::object errors_request(py::handle type, py::handle prepared, bool matrices, py::handle errors) {
+  Request request(prepared);
+  LineErrors given{.errors = member<Errors>(errors)};
+  for (int j = 0; j < request.input.points.dims; ++j) {
+    if (!matrices) given.sigma[j] = request.input.other("sigma[" + std::to_string(j) + "]");
+    for (int k = 0; matrices && k < request.input.points.dims; ++k)
+      given.covariance[j][k] =
+          request.input.other("covariance[" + std::to_string(j) + ", " + std::to_string(k) + "]");
+  }
+  return solve(type, request,
+               [&](const Points& points, const Selection& by, const LineOptions& options) {
+                 return fit_with_errors_many(points, given, by, options);
+               });
+}
+
+// The request's data gives the shape of the lines, and has no columns.
+py::object meet_request(py::handle type, py::handle prepared, const py::list& lines) {
+  Request request(prepared);
+  std::vector<HeldRecords> held;
+  std::vector<RecordsView> parts;
+  for (const py::handle line : lines)
+    parts.push_back(held.emplace_back(line).by_row(request.input.grid));
+  return solve(type, request, [&](const Points&, const Selection& by, const LineOptions& options) {
+    return meet_many(parts, by, options.execution);
+  });
+}
+
 py::object robust_request(py::handle type, py::handle prepared, py::handle weights, py::handle loss,
                           double scale) {
   Request request(prepared);
@@ -87,6 +115,9 @@ void bind_fits(py::module_& module) {
   module.def("fit", fit_request);
   module.def("regress", regress_request);
   module.def("york", york_request);
+  module.def("fit_with_errors", errors_request, "type"_a, "request"_a, py::kw_only(), "matrices"_a,
+             "errors"_a);
+  module.def("meet", meet_request);
   module.def("fit_robust", robust_request, "type"_a, "request"_a, "weights"_a, py::kw_only(),
              "loss"_a, "scale"_a);
   module.def("ransac", ransac_request, "type"_a, "request"_a, "inliers"_a, py::kw_only(),

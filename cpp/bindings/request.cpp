@@ -1,5 +1,7 @@
 #include "request.hpp"
 
+#include <pybind11/stl.h>
+
 namespace fitline::bindings {
 
 Input::Input(py::handle data) : grid(shape_from(field<"shape">(data))), data_(data) {
@@ -21,7 +23,7 @@ Input::Input(py::handle data) : grid(shape_from(field<"shape">(data))), data_(da
   points.nan_policy = member<NanPolicy>(field<"nan_policy">(data));
 }
 
-Column Input::other(const char* name) { return view(field<"others">(data_)[name]); }
+Column Input::other(const std::string& name) { return view(field<"others">(data_)[py::str(name)]); }
 
 Column Input::view(py::handle object) {
   const Array array(object);
@@ -97,7 +99,8 @@ Selection Request::read_plan(py::handle plan) {
       return rolling;
     }
     case Route::nearest:
-      return Nearest{field<"k">(plan).cast<Index>(), places()};
+      return Nearest{field<"k">(plan).cast<Index>(), places(),
+                     field<"radius">(plan).cast<std::optional<double>>()};
     case Route::within:
       return Within{field<"radius">(plan).cast<double>(), places()};
   }

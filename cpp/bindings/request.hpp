@@ -18,7 +18,7 @@ class Input {
   Input& operator=(const Input&) = delete;
 
   // One of the data's other columns.
-  Column other(const char* name);
+  Column other(const std::string& name);
 
   Grid grid;
   Points points;

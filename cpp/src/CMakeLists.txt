@@ -4,6 +4,7 @@ add_library(fitline STATIC
   api/figures.cpp
   api/fitting.cpp
   api/line.cpp
+  api/meeting.cpp
   api/moments.cpp
   api/moments_table.cpp
   api/queries.cpp
@@ -37,6 +38,8 @@ set(kernel_sources
   kernels/eigh.cpp
   kernels/figures.cpp
   kernels/lines.cpp
+  kernels/lines_with_errors.cpp
+  kernels/meetings.cpp
   kernels/queries.cpp
   kernels/regressions.cpp
   kernels/summaries.cpp
@@ -48,13 +51,15 @@ set(kernel_sources
   selections/ranges.cpp
   selections/routes.cpp
   selections/windows.cpp
+  solvers/errors/errors.cpp
+  solvers/errors/lanes.cpp
+  solvers/errors/points.cpp
+  solvers/errors/york.cpp
   solvers/jackknife.cpp
   solvers/line.cpp
   solvers/regression.cpp
   solvers/robust/m_estimate.cpp
-  solvers/robust/ransac.cpp
-  solvers/york/points.cpp
-  solvers/york/york.cpp)
+  solvers/robust/ransac.cpp)
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set(instruction_sets sse2 avx2 avx512)
@@ -65,6 +70,8 @@ set(avx2_flags -mavx2 -mfma)
 set(avx512_flags ${avx2_flags} -mavx512f -mavx512cd -mavx512dq -mavx512bw -mavx512vl
                  -mprefer-vector-width=512)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  # GCC would copy packs in halves, or by string instructions, and each load of a copy then stalls.
+  list(APPEND avx2_flags -mmove-max=256 -mstore-max=256 -mstringop-strategy=libcall)
   # GCC 12 warns about its own AVX-512 headers. The other targets check the same sources.
   list(APPEND avx512_flags -Wno-uninitialized -Wno-maybe-uninitialized)
 endif()

@@ -4,13 +4,15 @@ from . import compat
 from ._config import __version__, show_config
 from ._core import Status
 from ._eigh import eigh
-from ._fit import fit
+from ._fit import fit, fit_with_errors
 from ._input.rolling import Rolling
 from ._input.selections import Neighbors, Segments
+from ._meet import meet
 from ._moments import Moments
 from ._plot import plot
 from ._regress import regress, york
-from ._results.line import Line
+from ._results.line import Line, LineWithErrors
+from ._results.meeting import Meeting
 from ._results.regression import Regression, YorkRegression
 from ._results.robust_lines import RansacLine, RobustLine
 from ._results.status import AmbiguousFitWarning, ConvergenceWarning, FitError
@@ -21,6 +23,8 @@ __all__ = [
     "ConvergenceWarning",
     "FitError",
     "Line",
+    "LineWithErrors",
+    "Meeting",
     "Moments",
     "Neighbors",
     "RansacLine",
@@ -35,6 +39,8 @@ __all__ = [
     "eigh",
     "fit",
     "fit_robust",
+    "fit_with_errors",
+    "meet",
     "plot",
     "ransac",
     "regress",

@@ -1,17 +1,18 @@
-"""`fit`: the line nearest to the points."""
+"""`fit` and `fit_with_errors`: the line nearest to the points."""
 
-from typing import Any
+from typing import Any, Literal
 
 from ._core import small_fitter
-from ._input.columns import places_data
+from ._input.columns import places_data, read_points
 from ._input.description import Description
+from ._input.errors import data_with_errors
 from ._interop.dask import LazyFit
 from ._interop.dask_blocks import is_lazy
 from ._interop.dask_tables import is_lazy_table, table_moments
 from ._interop.small_frames import plain_points
-from ._results.line import Line
+from ._results.line import Line, LineWithErrors
 from ._shortcut import tries_first
-from ._solve import solve_lines
+from ._solve import solve_lines, solve_with_errors
 from ._types import ArrayLike, NanPolicy
 
 _fit_small = small_fitter(Line)
@@ -79,3 +80,49 @@ def fit(
     if isinstance(toward, str):
         return lazy.from_rows(solve_lines, f"toward={toward!r}", small_is_whole=True)
     return lazy.from_moments(solve_lines, "fit")
+
+
+def fit_with_errors(
+    points: ArrayLike,
+    y: ArrayLike = None,
+    z: ArrayLike = None,
+    /,
+    *,
+    sigma: ArrayLike = None,
+    covariance: ArrayLike = None,
+    errors: Literal["absolute", "scaled"] = "absolute",
+    through: ArrayLike = None,
+    toward: ArrayLike = None,
+    by: Any = None,
+    nan_policy: NanPolicy = "raise",
+    workers: int | None = None,
+) -> LineWithErrors:
+    """Fit the most likely line to points in 2D or 3D, given their errors.
+
+    It needs no starting guess, finds the global minimum of chi², and takes any direction.
+
+    Parameters
+    ----------
+    sigma
+        Standard deviations along the axes: (d,) for all points, (n, d), or a stack that broadcasts
+        against the points. Zero means an exact coordinate.
+    covariance
+        In place of `sigma`: (d, d) for all points, (n, d, d), or a stack.
+    errors
+        "absolute" takes the errors at their word. "scaled" takes only their ratios, and multiplies
+        the line's covariance by mswd.
+    points, y, z, through, toward, by, nan_policy, workers
+        As in `fit`. A search for `Neighbors` needs the same errors for all points.
+
+    Examples
+    --------
+    >>> import fitline
+    >>> line = fitline.fit_with_errors([[0, 0], [1, 3], [2, 0]], sigma=[0, 1])
+    >>> line.direction, round(line.chi2, 9)
+    (array([1., 0.]), 6.0)
+    """
+    data = data_with_errors(read_points(points, y, z, lazy=True), sigma, covariance, nan_policy)
+    if not is_lazy(data):
+        return solve_with_errors(data, by, workers, through, toward, errors)
+    lazy = LazyFit(data, by, workers, through=through, toward=toward, errors=errors)
+    return lazy.from_rows(solve_with_errors, "fit_with_errors")

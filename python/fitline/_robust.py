@@ -8,9 +8,7 @@ import numpy as np
 from . import _core
 from ._input.columns import Data, places_data
 from ._input.options import by_name, choice, integer, positive, probability
-from ._input.request import Request, make_request
-from ._input.rolling import Rolling
-from ._input.selections import Neighbors
+from ._input.request import Request, make_request, refuse_overlaps
 from ._interop.dask import LazyFit
 from ._interop.dask_blocks import is_lazy
 from ._results.robust_lines import LineWithRows, RansacLine, RobustLine
@@ -160,11 +158,7 @@ _seed_of = functools.lru_cache(_draw_seed)  # making a Generator costs more than
 def _request(
     name: str, data: Data, by: Any, workers: int | None, through: ArrayLike, toward: ArrayLike
 ) -> Request:
-    if isinstance(by, Rolling | Neighbors):
-        raise ValueError(
-            f"{name} gives each row one result, so by must be labels or Segments; "
-            f"got {type(by).__name__}"
-        )
+    refuse_overlaps(by, f"{name} gives each row one result")
     if by is None and data.shape[-1] > _core.MOST_HELD_POINTS:  # before a result for each is made
         raise ValueError(
             f"{name} takes at most {_core.MOST_HELD_POINTS} points a fit; got {data.shape[-1]}"

@@ -4,15 +4,26 @@ from typing import Any
 
 from . import _core
 from ._input.columns import Data, with_per
-from ._input.model import regression_model, york_model
+from ._input.model import given_errors, regression_model, york_model
 from ._input.request import make_request
-from ._results.line import Line
+from ._results.line import Line, LineWithErrors
 from ._results.regression import Regression, YorkRegression
 
 
 def solve_lines(data: Data, by: Any, workers: Any, through: Any, toward: Any) -> Line:
     request = make_request(data, by, workers, through, toward)
     return _core.fit(Line, request)._described(request.data.description, request.keys)._reported()
+
+
+def solve_with_errors(
+    data: Data, by: Any, workers: Any, through: Any, toward: Any, errors: Any
+) -> LineWithErrors:
+    request = make_request(data, by, workers, through, toward)
+    matrices = "sigma[0]" not in data.others
+    lines = _core.fit_with_errors(
+        LineWithErrors, request, matrices=matrices, errors=given_errors(errors)
+    )
+    return lines._described(request.data.description, request.keys)._reported()
 
 
 def solve_regressions(

@@ -9,21 +9,22 @@ namespace fitline {
 
 // clang-format off
 FITLINE_ENUM(Figure,
-    // Of every fit.
-    count, status, centroid,
+    // Of several kinds.
+    count, status, centroid, point, rms, covariance, dof, rss, mswd,
     // Of lines.
-    point, direction, spread, rms, linearity, moment, axes, q, q_eigenvalues, direction_stderr,
-    scale, angle, directed_angle, closest_points,
+    direction, spread, linearity, moment, axes, q, q_eigenvalues, direction_stderr, scale, angle,
+    directed_angle, closest_points, polar, polar_covariance, crossing, intersection,
     // Of regressions.
-    slope, intercept, dof, slope_stderr, intercept_stderr, covariance, r, r_squared, rss,
-    residual_std, variance_mle, mswd, saddle, spread_x, total_weight,
-    interval_dof, limits, relation_t, slope_t, intercept_t, joint_f, joint_dof, inverse)
+    slope, intercept, slope_stderr, intercept_stderr, r, r_squared, residual_std, variance_mle,
+    saddle, spread_x, total_weight, interval_dof, limits, relation_t, slope_t, intercept_t, joint_f,
+    joint_dof, inverse, line)
 // clang-format on
 
 // What some figures need beside the fits: doubles, with a row for each fit or a stride of 0.
 struct FigureArguments {
-  std::array<Column, 3> vector = {};   // angle, directed_angle
-  const RecordsView* other = nullptr;  // closest_points
+  std::array<Column, 3> vector = {};   // angle, directed_angle; for crossing, the normal
+  std::array<Column, 3> place = {};    // crossing
+  const RecordsView* other = nullptr;  // closest_points, intersection
   Column quantile = {};                // limits
   Column slope = {};                   // slope_t, joint_f
   Column intercept = {};               // intercept_t, joint_f
@@ -37,6 +38,8 @@ struct FigureShape {
   [[nodiscard]] int size() const { return extents[0] * extents[1]; }
 };
 
+inline constexpr int kMostFigureSize = 36;
+
 // Throws NoMeaning if fits of this form lack the figure.
 FigureShape figure_shape(Figure figure, const Form& form);
 
@@ -47,7 +50,8 @@ std::optional<int> stored_column(Figure figure, const Form& form);
 void compute(Figure figure, const RecordsView& fits, std::span<double> out,
              const FigureArguments& arguments = {}, const Execution& execution = {});
 
-// The form of the records that Figure::inverse gives.
-Form inverse_form(const Form& form);
+// Some figures are records themselves: inverse, line, crossing and intersection. This is their
+// form.
+Form derived_form(Figure figure, const Form& form);
 
 }  // namespace fitline

@@ -4,5 +4,6 @@
 #include "fitline/eigh.hpp"
 #include "fitline/labels.hpp"
 #include "fitline/line.hpp"
+#include "fitline/meeting.hpp"
 #include "fitline/moments.hpp"
 #include "fitline/regression.hpp"

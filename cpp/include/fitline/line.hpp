@@ -1,10 +1,15 @@
 // A line in 2D or 3D, and the fits that give one.
 #pragma once
 
-#include "fitline/result.hpp"
-#include "fitline/selection.hpp"
+#include "fitline/meeting.hpp"
 
 namespace fitline {
+
+// The 2D line x cos(theta) + y sin(theta) = rho, with rho >= 0.
+struct Polar {
+  double rho;
+  double theta;
+};
 
 class Line : public Result {
  public:
@@ -34,6 +39,16 @@ class Line : public Result {
   // In radians, toward each of the other axes.
   [[nodiscard]] Vector direction_stderr() const { return vector(Figure::direction_stderr); }
 
+  // Of (point, direction), as 2 dims() rows in C order. Both move only across the line.
+  [[nodiscard]] std::vector<double> covariance() const;
+  [[nodiscard]] Polar polar() const;
+  [[nodiscard]] Matrix polar_covariance() const { return matrix(Figure::polar_covariance); }
+
+  // With the plane, or in 2D the line, through `place`.
+  [[nodiscard]] Meeting crossing(const Vector& place, const Vector& normal) const;
+  // In 2D. The lines' errors are taken to be independent.
+  [[nodiscard]] Meeting intersection(const Line& other) const;
+
   // In radians: up to π/2, or up to π if the signs are to be minded.
   [[nodiscard]] double angle_to(const Vector& other, bool directed = false) const;
   // The place on this line and the place on `other` that are nearest to each other.
@@ -42,6 +57,10 @@ class Line : public Result {
   // These give the answers of `Query`, row after row.
   [[nodiscard]] std::vector<double> distance(const Points& points, Execution execution = {}) const {
     return answers(Query::distance, points, {.execution = execution});
+  }
+  [[nodiscard]] std::vector<double> signed_distance(const Points& points,
+                                                    Execution execution = {}) const {
+    return answers(Query::signed_distance, points, {.execution = execution});
   }
   [[nodiscard]] std::vector<double> coordinate(const Points& points,
                                                Execution execution = {}) const {
@@ -67,9 +86,27 @@ class RobustLine : public Line {
   [[nodiscard]] double scale() const { return number(Figure::scale); }
 };
 
+// Its spreads are those of the unweighted points about it, and it has no `q`.
+class LineWithErrors : public Line {
+ public:
+  using Line::Line;
+
+  [[nodiscard]] double chi2() const { return number(Figure::rss); }
+  // dims() - 1 for each point beyond those that fix a line.
+  [[nodiscard]] Index dof() const { return static_cast<Index>(number(Figure::dof)); }
+  [[nodiscard]] double mswd() const { return number(Figure::mswd); }
+};
+
 // The line with the least mean squared distance to the points.
 Line fit(const Points& points, const LineOptions& options = {});
 Many<Line> fit_many(const Points& points, const Selection& by, const LineOptions& options = {});
+
+// The global minimum of chi², for points that have errors, and so no weights. Unless all have the
+// same errors, it does not take `Nearest` or `Within`.
+LineWithErrors fit_with_errors(const Points& points, const LineErrors& errors,
+                               const LineOptions& options = {});
+Many<LineWithErrors> fit_with_errors_many(const Points& points, const LineErrors& errors,
+                                          const Selection& by, const LineOptions& options = {});
 
 // A line for each row of `points` and `directions`. Either may have one row for all.
 Many<Line> lines_along(const PerFit& points, const PerFit& directions);

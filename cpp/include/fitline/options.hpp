@@ -28,8 +28,8 @@ FITLINE_ENUM(Method,
 FITLINE_ENUM(Errors,
              analytic,   // regress: the method's own theory
              jackknife,  // regress: the fits that leave one point out
-             absolute,   // york: the given errors, at their word
-             scaled)     // york: the given errors, times sqrt(mswd)
+             absolute,   // york and fit_with_errors: the given errors, at their word
+             scaled)     // the same, times sqrt(mswd)
 
 // For an x that counts ticks of a clock. Both are lengths of time, on any one scale.
 struct TimeScale {
@@ -64,6 +64,13 @@ struct YorkOptions {
   TimeScale scale = {};
   std::optional<PerFit> through = {};
   Execution execution = {};
+};
+
+// Each point's errors in 2D or 3D. Give `sigma` or `covariance`. A zero is an exact coordinate.
+struct LineErrors {
+  std::array<Column, 3> sigma = {};                      // a standard deviation for each coordinate
+  std::array<std::array<Column, 3>, 3> covariance = {};  // both triangles
+  Errors errors = Errors::absolute;
 };
 
 FITLINE_ENUM(Loss, tukey, huber, cauchy, l1, l12, fair, welsch)

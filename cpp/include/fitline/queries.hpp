@@ -7,6 +7,7 @@ namespace fitline {
 
 FITLINE_ENUM(Query,
              distance,         // of each point from the line
+             signed_distance,  // 2D: the same, positive on the left of the direction
              coordinate,       // of each point along the line
              project,          // the nearest place on the line to each point
              at,               // the place at each coordinate
@@ -29,8 +30,7 @@ struct QueryOptions {
 // The doubles in one answer.
 constexpr int answer_size(Query query, int dims) {
   using enum Query;
-  return query == distance || query == coordinate || query == predict || query == residual ? 1
-                                                                                           : dims;
+  return query <= coordinate || query == predict || query == residual ? 1 : dims;
 }
 
 // One for each row of each set or, for `endpoints`, two for each fit.

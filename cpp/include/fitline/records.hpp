@@ -10,7 +10,8 @@
 
 namespace fitline {
 
-FITLINE_ENUM(Kind, line, robust_line, ransac_line, regression, york)
+FITLINE_ENUM(Kind, line, robust_line, ransac_line, line_with_errors, regression_line, regression,
+             york, meeting)
 
 struct Form {
   Kind kind = Kind::line;
@@ -18,9 +19,10 @@ struct Form {
   bool brief = false;     // the record lacks the columns that ordinary data does not need
   bool weighted = false;  // a regression's rows had weights, other than true and false
   int dims = 0;
-  Model model = {};  // of a regression
+  Model model = {};  // of a regression; for a line with errors, only `errors`
 
   [[nodiscard]] bool is_line() const { return kind < Kind::regression; }
+  [[nodiscard]] bool is_regression() const { return !is_line() && kind != Kind::meeting; }
   [[nodiscard]] int columns() const;
   // Store these beside the records: the names outlast any change of layout.
   [[nodiscard]] std::vector<std::string> column_names() const;
@@ -31,7 +33,7 @@ constexpr std::string_view method_name(const Form& form) {
   return form.kind == Kind::york ? name_of(form.kind) : name_of(form.model.method);
 }
 
-inline constexpr int kMostColumns = 22;
+inline constexpr int kMostColumns = 31;
 
 // Records in anyone's memory: `size` of them in each set of a stack.
 struct RecordsView {

@@ -4,8 +4,7 @@
 // Student's t with interval_dof() degrees of freedom.
 #pragma once
 
-#include "fitline/result.hpp"
-#include "fitline/selection.hpp"
+#include "fitline/line.hpp"
 
 namespace fitline {
 
@@ -45,7 +44,9 @@ class Regression : public Result {
   // For Method::orthogonal: the other critical line, which crosses the best at a right angle.
   [[nodiscard]] Coefficients<double> saddle() const;
   // The same line as x = slope·y + intercept.
-  [[nodiscard]] Regression inverse() const;
+  [[nodiscard]] Regression inverse() const { return derived<Regression>(Figure::inverse); }
+  // The same line as geometry, with the same covariance.
+  [[nodiscard]] Line line() const { return derived<Line>(Figure::line); }
 
   // NaN where there are none, and infinite where the errors are known.
   [[nodiscard]] double interval_dof() const { return number(Figure::interval_dof); }

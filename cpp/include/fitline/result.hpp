@@ -30,6 +30,13 @@ class Result {
   [[nodiscard]] double number(Figure figure, const FigureArguments& arguments = {}) const;
   [[nodiscard]] Vector vector(Figure figure) const { return matrix(figure)[0]; }
   [[nodiscard]] Matrix matrix(Figure figure, const FigureArguments& arguments = {}) const;
+  template <class Other>
+  [[nodiscard]] Other derived(Figure figure, const FigureArguments& arguments = {}) const {
+    Records one(derived_form(figure, form_), 1);
+    compute(figure, view(), std::span(one.data(), one.form().columns()), arguments);
+    return Other(one.view(), 0);
+  }
+
   [[nodiscard]] std::vector<double> answers(Query query, const Points& points,
                                             const QueryOptions& options) const;
 

@@ -19,7 +19,8 @@ struct Segments {
   Index order_size = 0;
 };
 
-// Fit i takes the rows that line i of a matrix lists.
+// Fit i takes the rows that line i of a matrix lists. A line may be padded at its end with -1, or
+// with the number of rows.
 struct Lists {
   Column indices;  // the first line, of 32-bit or 64-bit integers
   Index length = 0;
@@ -42,10 +43,11 @@ struct Rolling {
   std::optional<Segments> within = {};
 };
 
-// One fit for each point, or for each place of `at`, to the k nearest points.
+// One fit for each point, or for each place of `at`, to the k nearest points within `radius`.
 struct Nearest {
   Index k = 0;
   const Points* at = nullptr;
+  std::optional<double> radius = {};
 };
 
 // The same, to the points at `radius` or less.

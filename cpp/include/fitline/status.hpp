@@ -18,7 +18,8 @@ FITLINE_ENUM(Status,
              vertical,       // the line has no slope
              nonfinite,      // a NaN or an infinity, under NanPolicy::propagate
              not_converged,  // an iteration reached its limit; this is the best line found
-             no_errors)      // York: no point has an error
+             no_errors,      // no point has an error, in a fit that is given them
+             parallel)       // lines, or a line and a plane, have no one point in common
 
 // The fit's kind or method has no such figure.
 class NoMeaning : public std::invalid_argument {

@@ -11,13 +11,39 @@ namespace {
   throw NoMeaning(std::string(name_of(figure)) + " has no meaning " + reason);
 }
 
-void require_meaning(Figure figure, const Form& form) {
-  const bool of_lines = figure < Figure::slope;
-  if (figure < Figure::point) return;
-  if (of_lines != form.is_line() || (figure == Figure::scale && form.kind != Kind::robust_line) ||
-      (figure == Figure::mswd && form.kind != Kind::york)) {
-    refuse(figure, "for a fit of kind " + std::string(name_of(form.kind)));
+bool suits_kind(Figure figure, const Form& form) {
+  switch (figure) {
+    case Figure::count:
+    case Figure::status:
+    case Figure::covariance:
+      return true;
+    case Figure::centroid:
+      return form.kind != Kind::meeting;
+    case Figure::point:
+    case Figure::rms:
+      return !form.is_regression();
+    case Figure::dof:
+    case Figure::rss:
+      return form.is_regression() || form.kind == Kind::line_with_errors;
+    case Figure::mswd:
+      return form.kind == Kind::york || form.kind == Kind::line_with_errors;
+    case Figure::scale:
+      return form.kind == Kind::robust_line;
+    case Figure::q:
+    case Figure::q_eigenvalues:  // these need a line along the points' own axes
+      return form.is_line() && !stores_errors(form);
+    default:
+      return figure < Figure::slope ? form.is_line() : form.is_regression();
   }
+}
+
+void require_meaning(Figure figure, const Form& form) {
+  if (!suits_kind(figure, form))
+    refuse(figure, "for a fit of kind " + std::string(name_of(form.kind)));
+  if (form.dims == 3 && (figure == Figure::polar || figure == Figure::polar_covariance))
+    refuse(figure, "in 3D");
+  if (form.dims == 3 && figure == Figure::intersection)
+    refuse(figure, "in 3D, where lines pass each other: use meet or closest_points");
   if (figure == Figure::saddle && form.model.method != Method::orthogonal)
     refuse(figure, "for method='" + std::string(method_name(form)) + "', only for 'orthogonal'");
   if (figure == Figure::joint_f && form.through)
@@ -29,12 +55,15 @@ void require_arguments(Figure figure, const Form& form, const FigureArguments& a
   const auto need = [](const Column& column) {
     require(column && holds(column, Type::f64), "the figure needs another argument, of doubles");
   };
-  for (int j = 0; j < form.dims && (figure == angle || figure == directed_angle); ++j)
-    need(arguments.vector[j]);
+  for (int j = 0; j < form.dims; ++j) {
+    if (figure == angle || figure == directed_angle || figure == crossing)
+      need(arguments.vector[j]);
+    if (figure == crossing) need(arguments.place[j]);
+  }
   if (figure == limits) need(arguments.quantile);
   if (figure == slope_t || figure == joint_f) need(arguments.slope);
   if (figure == intercept_t || figure == joint_f) need(arguments.intercept);
-  if (figure == closest_points) {
+  if (figure == closest_points || figure == intersection) {
     const RecordsView* other = arguments.other;
     require(other != nullptr && other->form.is_line() && other->form.dims == form.dims,
             "other must be a line with as many coordinates as this one");
@@ -54,18 +83,24 @@ FigureShape figure_shape(Figure figure, const Form& form) {
     case spread:
     case q_eigenvalues:
     case saddle:
+    case polar:
       return {1, {dims, 1}};
     case moment:
       return dims == 2 ? FigureShape() : FigureShape{1, {3, 1}};
     case direction_stderr:
       return {1, {dims - 1, 1}};
     case inverse:
-      return {1, {inverse_form(form).columns(), 1}};
+    case line:
+    case crossing:
+    case intersection:
+      return {1, {derived_form(figure, form).columns(), 1}};
+    case covariance:
+      return form.is_line() ? FigureShape{2, {2 * dims, 2 * dims}} : FigureShape{2, {dims, dims}};
     case axes:
     case q:
       return {2, {dims, dims}};
     case closest_points:
-    case covariance:
+    case polar_covariance:
     case limits:
       return {2, {2, dims}};
     default:
@@ -74,7 +109,12 @@ FigureShape figure_shape(Figure figure, const Form& form) {
 }
 
 std::optional<int> stored_column(Figure figure, const Form& form) {
-  if (!form.is_line())
+  if (form.kind == Kind::meeting) {
+    if (figure == Figure::point) return MeetingColumns(form.dims).point;
+    return figure == Figure::covariance ? std::optional(MeetingColumns(form.dims).covariance)
+                                        : std::nullopt;
+  }
+  if (form.is_regression())
     return figure == Figure::slope ? std::optional<int>(RegressionColumns::kSlope) : std::nullopt;
   switch (figure) {
     case Figure::direction:
@@ -101,7 +141,17 @@ void compute(Figure figure, const RecordsView& fits, std::span<double> out,
   kernels().compute_figure(figure, fits, arguments, size, team, out.data());
 }
 
-Form inverse_form(const Form& form) {
+Form derived_form(Figure figure, const Form& form) {
+  if (figure == Figure::crossing || figure == Figure::intersection)
+    return {.kind = Kind::meeting, .dims = form.dims};
+  if (figure == Figure::line) {
+    const bool known = form.model.errors == Errors::absolute;
+    return {.kind = Kind::regression_line,
+            .through = form.through,
+            .dims = 2,
+            .model = {.errors = known ? Errors::absolute : Errors::scaled}};
+  }
+  require(figure == Figure::inverse, "that figure is not a record");
   Form swapped = form;
   Model& model = swapped.model;
   if (form.kind == Kind::regression && form.model.method == Method::y_on_x)

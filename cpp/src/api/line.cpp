@@ -29,17 +29,25 @@ Records fit_with_rows(Kind kind, const Points& points, const Selection& by,
   });
 }
 
+std::array<Column, 3> columns_of(const Vector& vector) {
+  return {Column::of(vector.data()), Column::of(&vector[1]), Column::of(&vector[2])};
+}
+
+// Many fits spend much of their time in writing, and a double's point is as fine as its data.
+Records solve_lines(Fitting& fitting, Form form, const LineOptions& options, double effort,
+                    void (*kernel)(const Call&)) {
+  const Orientation orientation(options, fitting);
+  form.brief = !form.through && fitting.is_many_and_narrow();
+  return fitting.solve(form, options.execution, effort, [&](const Call& call) {
+    kernel(call);
+    orientation.apply(call);
+  });
+}
+
 }  // namespace
 
 Records fit_lines(Fitting& fitting, const LineOptions& options) {
-  const Orientation orientation(options, fitting);
-  // Many fits spend much of their time in writing, and a double's point is as fine as its data.
-  Form form = fitting.form(Kind::line);
-  form.brief = !form.through && fitting.is_many_and_narrow();
-  return fitting.solve(form, options.execution, 1, [&](const Call& call) {
-    kernels().fit_lines(call);
-    orientation.apply(call);
-  });
+  return solve_lines(fitting, fitting.form(Kind::line), options, 1, kernels().fit_lines);
 }
 
 Line fit(const Points& points, const LineOptions& options) {
@@ -50,6 +58,33 @@ Line fit(const Points& points, const LineOptions& options) {
 Many<Line> fit_many(const Points& points, const Selection& by, const LineOptions& options) {
   Fitting fitting(points, by, options.through);
   return Many<Line>(fit_lines(fitting, options));
+}
+
+LineWithErrors fit_with_errors(const Points& points, const LineErrors& errors,
+                               const LineOptions& options) {
+  return only<LineWithErrors>(fit_with_errors_many(points, errors, Sets(), options));
+}
+
+Many<LineWithErrors> fit_with_errors_many(const Points& points, const LineErrors& errors,
+                                          const Selection& by, const LineOptions& options) {
+  require(!points.weights, "points with errors have no weights");
+  require(!errors.sigma[0] || !errors.covariance[0][0], "give sigma or covariance, and not both");
+  const Model model{.errors = errors.errors};
+  check_model(Kind::line_with_errors, model);
+  Fitting fitting(points, by, options.through);
+  Source& source = fitting.source();
+  const double uncorrelated = 0;
+  if (errors.covariance[0][0]) {
+    for (int j = 0; j < source.dims * source.dims; ++j)
+      source.add(errors.covariance[j / source.dims][j % source.dims], "covariance");
+  } else {
+    for (int j = 0; j < source.dims; ++j) source.add(errors.sigma[j], "sigma");
+    for (int j = 0; j < below(source.dims, 0); ++j) source.add(Column::of(&uncorrelated, 0), "rho");
+  }
+  source.collapse_others();
+  return Many<LineWithErrors>(solve_lines(fitting, fitting.form(Kind::line_with_errors, model),
+                                          options, source.shares_others() ? 2 : 100,
+                                          kernels().fit_lines_with_errors));
 }
 
 RobustLine fit_robust(const Points& points, const RobustOptions& robust, const LineOptions& options,
@@ -120,9 +155,32 @@ Line Line::along(const PerFit& point, const PerFit& direction) {
 }
 
 double Line::angle_to(const Vector& other, bool directed) const {
-  return number(
-      directed ? Figure::directed_angle : Figure::angle,
-      {.vector = {Column::of(other.data()), Column::of(&other[1]), Column::of(&other[2])}});
+  return number(directed ? Figure::directed_angle : Figure::angle, {.vector = columns_of(other)});
+}
+
+std::vector<double> Line::covariance() const {
+  std::vector<double> entries(figure_shape(Figure::covariance, form()).size());
+  compute(Figure::covariance, view(), entries);
+  return entries;
+}
+
+Polar Line::polar() const {
+  const Vector both = vector(Figure::polar);
+  return {both[0], both[1]};
+}
+
+Meeting Line::crossing(const Vector& place, const Vector& normal) const {
+  const auto finite = [](double value) { return std::isfinite(value); };
+  require(std::ranges::all_of(place, finite) && std::ranges::all_of(normal, finite) &&
+              std::ranges::any_of(std::span(normal).first(dims()), std::identity()),
+          "the plane's point and normal must be finite, and the normal not zero");
+  return derived<Meeting>(Figure::crossing,
+                          {.vector = columns_of(normal), .place = columns_of(place)});
+}
+
+Meeting Line::intersection(const Line& other) const {
+  const RecordsView others = other.view();
+  return derived<Meeting>(Figure::intersection, {.other = &others});
 }
 
 std::array<Vector, 2> Line::closest_points(const Line& other) const {

@@ -13,10 +13,12 @@ bool suits(Query query, const Form& form, int dims) {
 }
 
 void require_meaning(Query query, const Form& form) {
-  if ((query < Query::predict) != form.is_line()) {
+  if (!(query < Query::predict ? form.is_line() : form.is_regression())) {
     throw NoMeaning(std::string(name_of(query)) + " has no meaning for a fit of kind " +
                     std::string(name_of(form.kind)));
   }
+  if (query == Query::signed_distance && form.dims != 2)
+    throw NoMeaning("signed_distance has no meaning in 3D, where a line has no sides");
   if (query == Query::prediction_band &&
       (form.kind == Kind::york || form.model.method != Method::y_on_x)) {
     throw NoMeaning(

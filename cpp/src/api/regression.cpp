@@ -8,8 +8,12 @@ namespace fitline {
 
 void check_model(Kind kind, const Model& model) {
   const bool given = model.errors == Errors::absolute || model.errors == Errors::scaled;
-  require(given == (kind == Kind::york),
-          "errors are absolute or scaled for york, and analytic or jackknife for regress");
+  const bool takes_given =
+      kind == Kind::york || kind == Kind::line_with_errors || kind == Kind::regression_line;
+  require(
+      takes_given ? given
+                  : model.errors == Errors::analytic || (!given && kind == Kind::regression),
+      "errors are absolute or scaled where they are given, and analytic or jackknife for regress");
   require(is_positive(model.variance_ratio) &&
               (model.variance_ratio == 1 || model.method == Method::deming),
           "variance_ratio must be positive and finite, and applies only to Deming's method");
@@ -70,12 +74,6 @@ Many<YorkRegression> york_many(const Points& xy, const PointErrors& errors, cons
 Coefficients<double> Regression::saddle() const {
   const Vector line = vector(Figure::saddle);
   return {line[0], line[1]};
-}
-
-Regression Regression::inverse() const {
-  Records swapped(inverse_form(form()), 1);
-  compute(Figure::inverse, view(), std::span(swapped.data(), swapped.form().columns()));
-  return only<Regression>(swapped);
 }
 
 Coefficients<Interval> Regression::limits(double quantile) const {

@@ -27,7 +27,7 @@ double Result::number(Figure figure, const FigureArguments& arguments) const {
 
 Matrix Result::matrix(Figure figure, const FigureArguments& arguments) const {
   const FigureShape shape = figure_shape(figure, form_);
-  std::array<double, kMostColumns> computed;
+  std::array<double, kMostFigureSize> computed;
   const std::optional<int> column = stored_column(figure, form_);
   if (!column) compute(figure, view(), std::span(computed).first(shape.size()), arguments);
   const double* values = column ? &record_[*column] : computed.data();

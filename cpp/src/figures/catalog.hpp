@@ -1,9 +1,8 @@
 // Which formula stands behind each Figure.
 #pragma once
 
-#include "figures/geometry.hpp"
-#include "figures/inference.hpp"
-#include "figures/line_statistics.hpp"
+#include "figures/crossings.hpp"
+#include "figures/regression_line.hpp"
 #include "fitline/figures.hpp"
 #include "input/source.hpp"
 
@@ -23,6 +22,13 @@ struct Subject {
   }
   FITLINE_INLINE V operator[](const Column& argument) const {
     return read_lanes<V>(start(argument), argument.stride, count);
+  }
+
+  template <int D>
+  [[nodiscard]] FITLINE_INLINE Vec<V, D> vector(const std::array<Column, 3>& columns) const {
+    Vec<V, D> components;
+    UNROLLED_FOR (int j = 0; j < D; ++j) components[j] = (*this)[columns[j]];
+    return components;
   }
 
  private:
@@ -49,12 +55,29 @@ FITLINE_INLINE V square(V x) {
 
 // Each of these returns the end of what it wrote.
 
+template <class V>
+V* write_plane_figure(Figure figure, const Subject<V>& subject, V* out) {
+  const Record<V> fit = subject.of(subject.fits);
+  switch (figure) {
+    case Figure::polar:
+      return flatten(Axis<V, 2>(fit).polar(), out);
+    case Figure::polar_covariance:
+      return flatten(Uncertainty<V, 2>(fit).polar_covariance(), out);
+    case Figure::intersection:
+      return flatten(intersection_of(fit, subject.of(*subject.arguments.other)), out);
+    default:
+      return out;
+  }
+}
+
 template <class V, int D>
 V* write_line_figure(Figure figure, const Subject<V>& subject, V* out) {
   using enum Figure;
   using Statistics = LineStatistics<V, D>;
   constexpr LineColumns kColumns(D);
   const Record<V> fit = subject.of(subject.fits);
+  const FigureArguments& given = subject.arguments;
+  const auto chi2 = [&] { return square(fit[ModeColumns(fit.form()).root_chi2]); };
   switch (figure) {
     case centroid:
       return flatten(fit.template columns<D>(kColumns.centroid), out);
@@ -69,14 +92,16 @@ V* write_line_figure(Figure figure, const Subject<V>& subject, V* out) {
     case moment:
       return flatten(Axis<V, D>(fit).moment(), out);
     case angle:
-    case directed_angle: {
-      Vec<V, D> vector;
-      for (int j = 0; j < D; ++j) vector[j] = subject[subject.arguments.vector[j]];
-      return flatten(Axis<V, D>(fit).angle_to(vector, figure == directed_angle), out);
-    }
+    case directed_angle:
+      return flatten(Axis<V, D>(fit).angle_to(subject.template vector<D>(given.vector),
+                                              figure == directed_angle),
+                     out);
+    case crossing:
+      return flatten(crossing_of<V, D>(fit, subject.template vector<D>(given.place),
+                                       subject.template vector<D>(given.vector)),
+                     out);
     case closest_points:
-      return flatten(
-          Axis<V, D>(fit).closest_points(Axis<V, D>(subject.of(*subject.arguments.other))), out);
+      return flatten(Axis<V, D>(fit).closest_points(Axis<V, D>(subject.of(*given.other))), out);
     case rms:
       return flatten(Statistics(fit).rms(), out);
     case linearity:
@@ -88,9 +113,17 @@ V* write_line_figure(Figure figure, const Subject<V>& subject, V* out) {
     case q_eigenvalues:
       return flatten(Statistics(fit).q_eigenvalues(), out);
     case direction_stderr:
-      return flatten(Statistics(fit).direction_stderr(), out);
+      return flatten(Uncertainty<V, D>(fit).direction_stderr(), out);
+    case covariance:
+      return flatten(Uncertainty<V, D>(fit).covariance(), out);
+    case dof:
+      return flatten(fit.dof() * V(D - 1), out);
+    case rss:
+      return flatten(chi2(), out);
+    case mswd:
+      return flatten(chi2() / (fit.spare() * V(D - 1)), out);
     default:
-      return out;
+      return write_plane_figure(figure, subject, out);
   }
 }
 
@@ -127,6 +160,8 @@ V* write_regression_figure(Figure figure, const Subject<V>& subject, V* out) {
       return flatten(square(fit.root_weight()), out);
     case Figure::inverse:
       return flatten(fit.inverse(), out);
+    case Figure::line:
+      return write_line_of(fit, out);
     case Figure::interval_dof:
       return flatten(interval_dof<V>(fit), out);
     case Figure::joint_dof:
@@ -154,11 +189,21 @@ V* write_regression_figure(Figure figure, const Subject<V>& subject, V* out) {
 }
 
 template <class V>
+V* write_meeting_figure(Figure figure, const Subject<V>& subject, V* out) {
+  const Form& form = subject.fits.form;
+  const int first = stored_column(figure, form).value_or(MeetingColumns(form.dims).rms);
+  for (int j = 0; j < figure_shape(figure, form).size(); ++j)
+    *out++ = subject.of(subject.fits)[first + j];
+  return out;
+}
+
+template <class V>
 FITLINE_INLINE V* write_figure(Figure figure, const Subject<V>& subject, V* out) {
   const Form& form = subject.fits.form;
   if (figure == Figure::count) return flatten(subject.of(subject.fits).count(), out);
   if (figure == Figure::status) return flatten(subject.of(subject.fits).status(), out);
-  if (!form.is_line()) return write_regression_figure(figure, subject, out);
+  if (form.is_regression()) return write_regression_figure(figure, subject, out);
+  if (form.kind == Kind::meeting) return write_meeting_figure(figure, subject, out);
   return form.dims == 2 ? write_line_figure<V, 2>(figure, subject, out)
                         : write_line_figure<V, 3>(figure, subject, out);
 }

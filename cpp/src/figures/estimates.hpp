@@ -5,6 +5,7 @@
 #pragma once
 
 #include "figures/record.hpp"
+#include "moments/moments.hpp"
 
 namespace fitline::FITLINE_ISA {
 
@@ -32,6 +33,10 @@ class Estimates : public Record<V>, RegressionColumns {
   [[nodiscard]] FITLINE_INLINE V anchor_x() const { return at(kAnchorX) / ticks(); }
   [[nodiscard]] FITLINE_INLINE V anchor_y_low() const {
     return this->form().brief ? V(0) : at(kAnchorYLow);
+  }
+
+  [[nodiscard]] FITLINE_INLINE SplitPoint<V, 2> anchor() const {
+    return {{anchor_x(), at(kAnchorY)}, {at(kAnchorXLow) / ticks(), anchor_y_low()}};
   }
 
   [[nodiscard]] FITLINE_INLINE Vec<V, 2> centroid() const {

@@ -6,14 +6,6 @@
 
 namespace fitline::FITLINE_ISA {
 
-// start + t * direction
-template <class V, std::size_t N>
-FITLINE_INLINE std::array<V, N> step(std::array<V, N> start, V t,
-                                     const std::array<V, N>& direction) {
-  UNROLLED_FOR (std::size_t j = 0; j < N; ++j) start[j] = mul_add(t, direction[j], start[j]);
-  return start;
-}
-
 template <class V, std::size_t N>
 FITLINE_INLINE V length_of_cross(const std::array<V, N>& a, const std::array<V, N>& b) {
   if constexpr (N == 2) {
@@ -52,6 +44,29 @@ struct Axis {
   }
 
   [[nodiscard]] FITLINE_INLINE auto moment() const { return cross(point, direction); }
+
+  [[nodiscard]] FITLINE_INLINE Vec<V, 2> left() const
+    requires(D == 2)
+  {
+    return {-direction[1], direction[0]};
+  }
+
+  // It points away from the origin or, for a line through that, into the upper half plane.
+  [[nodiscard]] FITLINE_INLINE Vec<V, 2> outward_normal() const
+    requires(D == 2)
+  {
+    const Vec<V, 2> normal = left();
+    const V reach = dot(normal, point);
+    const V side = select(reach != V(0), reach, select(normal[1] != V(0), normal[1], normal[0]));
+    return step(filled<2>(V(0)), copysign(V(1), side), normal);
+  }
+
+  [[nodiscard]] FITLINE_INLINE Vec<V, 2> polar() const
+    requires(D == 2)
+  {
+    const Vec<V, 2> normal = outward_normal();
+    return {abs(dot(normal, point) + dot(normal, point_low)), atan2(normal[1], normal[0])};
+  }
 
   // From both the sine and the cosine, which keeps small angles.
   [[nodiscard]] FITLINE_INLINE V angle_to(Vec<V, D> other, bool directed) const {

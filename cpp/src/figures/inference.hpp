@@ -102,6 +102,9 @@ class Inference {
     return fit_.model().errors == Errors::jackknife ? f * (fit_.spare() - V(1)) / fit_.spare() : f;
   }
 
+  [[nodiscard]] V height_error() const { return height_error_; }
+  [[nodiscard]] V waist() const { return waist_; }
+
  private:
   using Columns = RegressionColumns;
 

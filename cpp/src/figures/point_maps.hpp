@@ -29,6 +29,8 @@ class LineMap {
       return axis.at(high[0]);
     } else if constexpr (Q == Query::distance) {
       return {length_of_cross(axis.offset(high, low), axis.direction)};
+    } else if constexpr (Q == Query::signed_distance) {
+      return cross(axis.direction, axis.offset(high, low));
     } else if constexpr (Q == Query::project) {
       return axis.at(dot(axis.offset(high, low), axis.direction));
     } else {

@@ -19,6 +19,7 @@ FITLINE_INLINE V read_lanes(const std::byte* first, Index stride, Index count) {
   if constexpr (std::is_same_v<V, double>) {
     return Decoder<double>::raw(first);
   } else {
+    if (stride == 0) return Decoder<double>::raw(first);
     if (stride != sizeof(double) || count < kLanes) return gather_lanes(first, stride, count);
     return load_pack(reinterpret_cast<const double*>(first));
   }

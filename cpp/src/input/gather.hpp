@@ -15,6 +15,9 @@ inline constexpr Index kBlockRows = 2048;
 // The most rows of a set that lies in one lane of a block.
 inline constexpr Index kLaneRows = 256;
 
+// A longer set is summed faster along its rows than beside others.
+inline constexpr Index kLongestInLane = 64;
+
 // The padding keeps planes from sharing cache sets.
 template <Index Rows>
 struct alignas(64) PlaneOf : std::array<double, Rows + 24> {};

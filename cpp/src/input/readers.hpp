@@ -107,14 +107,16 @@ FITLINE_INLINE void store_interleaved(const std::array<Pack, N>& packs, double* 
   }
 }
 
-// If `rows` can be loaded straight from columns of T, calls use(reader) and returns true.
+// If `rows` can be loaded straight from D columns of T, from `first` on, calls use(reader) and
+// returns true.
 template <class T, int D, class Use>
-FITLINE_INLINE bool read_directly(const Source& source, const Rows& rows, const Use& use) {
-  const Index stride = source.values[0].stride;
+FITLINE_INLINE bool read_directly(const Source& source, const Rows& rows, const Use& use,
+                                  int first) {
+  const Index stride = source.values[first].stride;
   Planes<T, D> planes;
   bool interleaved = stride == D * sizeof(T);
   UNROLLED_FOR (int j = 0; j < D; ++j) {
-    const Column& column = source.values[j];
+    const Column& column = source.values[first + j];
     if (!holds(column, type_of<T>()) || column.stride != stride) return false;
     const std::byte* start = source.start(column, rows.set) + rows.first * stride;
     if (reinterpret_cast<std::uintptr_t>(start) % alignof(T) != 0) return false;
@@ -124,7 +126,7 @@ FITLINE_INLINE bool read_directly(const Source& source, const Rows& rows, const 
     for (std::size_t axis = 0; axis < source.stack.size(); ++axis) {
       if (column.stack_strides[axis] % Index{alignof(T)} != 0) return false;
       interleaved =
-          interleaved && column.stack_strides[axis] == source.values[0].stack_strides[axis];
+          interleaved && column.stack_strides[axis] == source.values[first].stack_strides[axis];
     }
   }
   if (stride == sizeof(T)) {
@@ -139,9 +141,10 @@ FITLINE_INLINE bool read_directly(const Source& source, const Rows& rows, const 
 }
 
 template <int D, class Use>
-FITLINE_INLINE bool read_directly(const Source& source, const Rows& rows, const Use& use) {
-  return rows.index == nullptr && (read_directly<double, D>(source, rows, use) ||
-                                   read_directly<float, D>(source, rows, use));
+FITLINE_INLINE bool read_directly(const Source& source, const Rows& rows, const Use& use,
+                                  int first = 0) {
+  return rows.index == nullptr && (read_directly<double, D>(source, rows, use, first) ||
+                                   read_directly<float, D>(source, rows, use, first));
 }
 
 }  // namespace fitline::FITLINE_ISA

@@ -30,6 +30,10 @@ int nonfinite_column(const Source& source, Index set, Index row) {
   return j;
 }
 
+bool varies_by_set(const Column& column, std::span<const Index> stack) {
+  return std::ranges::any_of(std::span(column.stack_strides, stack.size()), std::identity());
+}
+
 }  // namespace
 
 Index count_sets(std::span<const Index> stack, Index rows) {
@@ -91,6 +95,34 @@ Split Source::read(int j, Index set, Index row) const {
   Split value = value_at(*this, values[j], set, row);
   if (origins[j] != 0 && std::isfinite(value.high)) shift(value.high, value.low, -origins[j]);
   return value;
+}
+
+void Source::collapse_others() {
+  if (rows == 0 || sets == 0) return;
+  const std::span<Column> others = std::span(values).first(width).subspan(dims);
+  for (const Column& column : others) {
+    const Index distinct_sets = varies_by_set(column, stack) ? sets : 1;
+    const Index distinct_rows = column.stride != 0 ? rows : 1;
+    const bool uniform = with_decoder(column, [&](auto decode) {
+      const double first = decode(column.data).high;
+      for (Index set = 0; set < distinct_sets; ++set) {
+        const std::byte* from = start(column, set);
+        for (Index row = 0; row < distinct_rows; ++row) {
+          if (decode(from + row * column.stride).high != first) return false;
+        }
+      }
+      return true;
+    });
+    if (!uniform) return;
+  }
+  for (Column& column : others)
+    column = {column.data, 0, kSharedBySets.data(), column.type, column.swapped};
+}
+
+bool Source::shares_others() const {
+  return std::ranges::none_of(
+      std::span(values).first(width).subspan(dims),
+      [&](const Column& column) { return column.stride != 0 || varies_by_set(column, stack); });
 }
 
 void Source::choose_origins() {

@@ -27,7 +27,7 @@ Index count_sets(std::span<const Index> stack, Index rows);
 
 // The points of a call, checked, and after their coordinates any other columns that a solver reads.
 struct Source {
-  static constexpr int kMaxWidth = 9;  // three coordinates and their covariance
+  static constexpr int kMaxWidth = 12;  // three coordinates and their covariance
 
   explicit Source(const Points& points);
   // A row for each of `fits` fits, which must be finite.
@@ -52,6 +52,12 @@ struct Source {
   }
 
   [[nodiscard]] bool weighted() const { return weights || !masks.empty(); }
+
+  // If each column after the coordinates has one value throughout, gives them strides of 0.
+  void collapse_others();
+
+  // Whether all of those columns have strides of 0.
+  [[nodiscard]] bool shares_others() const;
 
   // Gives each coordinate of huge integers, such as epoch nanoseconds, an origin among its values.
   // Less that, they fit in one double, and a centre keeps its fractions. Solvers add it back.

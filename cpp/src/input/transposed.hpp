@@ -26,32 +26,35 @@ FITLINE_INLINE void transpose_runs(const std::array<const Value*, kLanes>& runs,
   }
 }
 
-// Returns false unless the layout is a common one. It reads `length` rows of every set, so the
-// source must have them.
+// For N columns from `first` on. Returns false unless the layout is a common one. It reads `length`
+// rows of every set, so the source must have them.
 template <int N>
 bool fill_by_transposing(const Source& source, std::span<const Rows> sets, Index length,
-                         Plane* planes) {
+                         Plane* planes, int first = 0) {
   const auto in_reach = [&](const Rows& rows) {
     return rows.first >= 0 && rows.first + length <= source.rows;
   };
   if (sets.size() != kLanes || !std::ranges::all_of(sets, in_reach)) return false;
   bool done = false;
-  read_directly<N>(source, sets[0], [&]<class Reader>(const Reader&) {
-    constexpr int kWidth = Reader::kRunWidth;
-    using Value = typename Reader::Value;
-    if (length * kWidth < kLanes) return;
-    for (int j = 0; j < N; j += kWidth) {
-      const Column& column = source.values[j];
-      std::array<const Value*, kLanes> runs;
-      for (int lane = 0; lane < kLanes; ++lane) {
-        const std::byte* start =
-            source.start(column, sets[lane].set) + sets[lane].first * column.stride;
-        runs[lane] = reinterpret_cast<const Value*>(start);
-      }
-      transpose_runs<kWidth>(runs, length * kWidth, planes + j);
-    }
-    done = true;
-  });
+  read_directly<N>(
+      source, sets[0],
+      [&]<class Reader>(const Reader&) {
+        constexpr int kWidth = Reader::kRunWidth;
+        using Value = typename Reader::Value;
+        if (length * kWidth < kLanes) return;
+        for (int j = 0; j < N; j += kWidth) {
+          const Column& column = source.values[first + j];
+          std::array<const Value*, kLanes> runs;
+          for (int lane = 0; lane < kLanes; ++lane) {
+            const std::byte* start =
+                source.start(column, sets[lane].set) + sets[lane].first * column.stride;
+            runs[lane] = reinterpret_cast<const Value*>(start);
+          }
+          transpose_runs<kWidth>(runs, length * kWidth, planes + first + j);
+        }
+        done = true;
+      },
+      first);
   return done;
 }
 

@@ -8,6 +8,8 @@ namespace fitline::FITLINE_ISA {
 void fit_lines(const Call& call);
 void fit_robust_lines(const Call& call, const RobustOptions& options, double* weights);
 void fit_ransac_lines(const Call& call, const RansacOptions& options, bool* inliers);
+void fit_lines_with_errors(const Call& call);
+void meet_lines(const Call& call, std::span<const RecordsView> parts);
 void fit_regressions(const Call& call);
 void measure_and_save(const Job& job, double* saved);
 void compute_figure(Figure figure, const RecordsView& fits, const FigureArguments& arguments,

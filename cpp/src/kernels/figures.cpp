@@ -7,7 +7,7 @@ namespace fitline::FITLINE_ISA {
 namespace {
 
 template <class V>
-using Numbers = std::array<V, kMostColumns>;
+using Numbers = std::array<V, kMostFigureSize>;
 
 template <class V>
 FITLINE_INLINE void fill(Numbers<V>& numbers, int size, Figure figure, const Subject<V>& subject) {

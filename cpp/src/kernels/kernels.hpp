@@ -21,6 +21,8 @@ struct Kernels {
   void (*fit_lines)(const Call&);
   void (*fit_robust_lines)(const Call&, const RobustOptions&, double* weights);
   void (*fit_ransac_lines)(const Call&, const RansacOptions&, bool* inliers);
+  void (*fit_lines_with_errors)(const Call&);
+  void (*meet_lines)(const Call&, std::span<const RecordsView> parts);
   void (*fit_regressions)(const Call&);
   void (*measure_and_save)(const Job&, double* saved);
   void (*merge_saved)(int dims, const double* a, const double* b, const double* origins,

@@ -17,7 +17,9 @@ std::array<double, kMostColumns> record_of(const RobustFit<D>& fit, const Form& 
   const RobustColumns columns(form);
   std::array<double, kMostColumns> record = {};
   std::ranges::copy(fit.line, record.begin());
-  std::ranges::copy(fit.direction_errors, record.begin() + columns.direction_error);
+  std::ranges::copy(fit.errors.direction, record.begin() + columns.direction_error);
+  std::ranges::copy(fit.errors.position, record.begin() + columns.position_error);
+  record[columns.waist] = fit.errors.waist;
   record[columns.scale] = fit.scale;
   return record;
 }

@@ -172,6 +172,10 @@ void answer_query(Query query, const RecordsView& fits, const Source& points,
   switch (query) {
     case distance:
       return ask_lines<distance>(request);
+    case signed_distance:
+      return Evaluator<LineMap<double, signed_distance, 2>, LineMap<Pack, signed_distance, 2>>(
+                 request)
+          .run();
     case coordinate:
       return ask_lines<coordinate>(request);
     case project:

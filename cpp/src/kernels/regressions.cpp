@@ -1,7 +1,7 @@
 // The fits that give a Regression. The form of the records says which.
 #include "kernels/entry_points.hpp"
 #include "kernels/solving.hpp"
-#include "solvers/york/york.hpp"
+#include "solvers/errors/errors.hpp"
 
 namespace fitline::FITLINE_ISA {
 

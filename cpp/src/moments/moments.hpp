@@ -37,6 +37,15 @@ struct Moments : Scatter<V, D> {
 
   [[nodiscard]] FITLINE_INLINE V centroid(int j) const { return this->centre[j] * unit[j]; }
 
+  [[nodiscard]] FITLINE_INLINE SplitPoint<V, D> split_centroid() const {
+    SplitPoint<V, D> point;
+    UNROLLED_FOR (int j = 0; j < D; ++j) {
+      point.high[j] = centroid(j);
+      point.low[j] = this->centre_low[j] * unit[j];
+    }
+    return point;
+  }
+
   // The upper triangular R with RᵀR = covariance, in the data's units. Entry (k, j) is at
   // lower(j, k).
   [[nodiscard]] FITLINE_INLINE Vec<V, lower(D, 0)> factor() const {

@@ -12,4 +12,4 @@
 #define FITLINE_NOINLINE [[gnu::noinline]]
 
 // A loop over coordinates. Unless it is unrolled early, GCC keeps its arrays in memory.
-#define UNROLLED_FOR _Pragma("GCC unroll 16") for
+#define UNROLLED_FOR _Pragma("GCC unroll 32") for

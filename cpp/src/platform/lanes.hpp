@@ -178,6 +178,14 @@ FITLINE_INLINE V dot(const std::array<V, N>& a, const std::array<V, N>& b) {
   return sum;
 }
 
+// start + t * direction
+template <class V, std::size_t N>
+FITLINE_INLINE std::array<V, N> step(std::array<V, N> start, V t,
+                                     const std::array<V, N>& direction) {
+  UNROLLED_FOR (std::size_t j = 0; j < N; ++j) start[j] = mul_add(t, direction[j], start[j]);
+  return start;
+}
+
 template <class V>
 FITLINE_INLINE Vec<V, 3> cross(const Vec<V, 3>& a, const Vec<V, 3>& b) {
   return {a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]};
@@ -219,9 +227,5 @@ template <class V>
 FITLINE_INLINE V hypotenuse(V a, V b) {
   return length_of(Vec<V, 2>{a, b});
 }
-
-// Where entry (j, k) of a lower triangle is stored, with and without the diagonal.
-constexpr int lower(int j, int k) { return j * (j + 1) / 2 + k; }
-constexpr int below(int j, int k) { return j * (j - 1) / 2 + k; }
 
 }  // namespace fitline::FITLINE_ISA

@@ -15,6 +15,10 @@ inline constexpr double kEpsilon = std::numeric_limits<double>::epsilon();
 
 constexpr Index ceil_div(Index a, Index b) { return (a + b - 1) / b; }
 
+// Where entry (j, k) of a lower triangle is stored, with and without the diagonal.
+constexpr int lower(int j, int k) { return j * (j + 1) / 2 + k; }
+constexpr int below(int j, int k) { return j * (j - 1) / 2 + k; }
+
 // The number high + low. Two doubles hold any 64-bit integer exactly.
 struct Split {
   double high = 0;

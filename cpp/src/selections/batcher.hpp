@@ -1,6 +1,7 @@
 // Collects fits until they fill the lanes, then measures them and hands them over side by side.
 #pragma once
 
+#include "input/gather.hpp"
 #include "moments/measure.hpp"
 #include "selections/plan.hpp"
 #include "selections/sink.hpp"
@@ -10,9 +11,6 @@ namespace fitline::FITLINE_ISA {
 template <int D>
 class Batcher {
  public:
-  // A longer set is summed faster along its rows than beside others.
-  static constexpr Index kLongestInLane = 64;
-
   Batcher(const Job& job, const Sink<D>& sink) : job_(job), sink_(sink) {}
 
   // The lane that the next short set will wait in. Its index must last until the lane is reused.

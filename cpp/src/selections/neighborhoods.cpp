@@ -33,7 +33,7 @@ class Feeder {
 
  private:
   const Cloud<D>& cloud_;
-  static constexpr Index kLane = Batcher<D>::kLongestInLane;
+  static constexpr Index kLane = kLongestInLane;
   std::vector<std::uint32_t> rows_;  // a stretch for each lane, and then a long list
   Column index_;
 };
@@ -88,11 +88,20 @@ class Summaries {
   std::vector<Moments<double, D>> moments_;  // 0 stands for none
 };
 
+// The next number up makes the strict tests inclusive. No two points are 2^450 apart.
+template <int D>
+double bound2_of(const Plan& plan, const KdTree<D>& tree) {
+  const double radius = std::min(plan.radius / tree.cloud().placement.unit, 0x1p450);
+  return plan.radius < kInfinity ? std::nextafter(radius * radius, kInfinity) : kInfinity;
+}
+
 template <int D>
 class NearestFitter {
  public:
   NearestFitter(const Job& job, const Sink<D>& sink, const KdTree<D>& tree)
-      : feeder(job, sink, tree.cloud()), job_(job), search_(tree, job.plan.length) {}
+      : feeder(job, sink, tree.cloud()),
+        job_(job),
+        search_(tree, job.plan.length, bound2_of(job.plan, tree)) {}
 
   void start(const Box<double, D>& queries) { search_.start(queries); }
 
@@ -117,11 +126,8 @@ class BallFitter {
         job_(job),
         tree_(tree),
         summaries_(summaries),
-        frontier_(tree) {
-    // The next number up makes the strict tests inclusive. No two points are 2^450 apart.
-    const double radius = std::min(job.plan.radius / tree.cloud().placement.unit, 0x1p450);
-    bound2_ = std::nextafter(radius * radius, kInfinity);
-  }
+        frontier_(tree),
+        bound2_(bound2_of(job.plan, tree)) {}
 
   void start(const Box<double, D>& queries) {
     frontier_.start(queries);

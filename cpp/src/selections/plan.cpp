@@ -46,6 +46,7 @@ struct Planner {
     plan.length = by.length;
     plan.index = checked_index(by.indices);
     plan.list_stride = by.line_stride;
+    plan.set_rows = source.rows;
   }
 
   void operator()(const Rolling& by) const {
@@ -73,11 +74,14 @@ struct Planner {
   void operator()(const Nearest& by) const {
     search(Plan::Kind::nearest);
     require(by.k >= 1, "k must be at least 1");
-    if (by.k > source.rows) {
+    if (by.radius) {
+      (*this)(Within{*by.radius});
+      plan.kind = Plan::Kind::nearest;
+    } else if (by.k > source.rows) {
       throw std::invalid_argument("k must be at most the number of points, " +
                                   std::to_string(source.rows) + "; got " + std::to_string(by.k));
     }
-    plan.length = by.k;
+    plan.length = std::min(by.k, source.rows);
   }
 
   void operator()(const Within& by) const {
@@ -108,6 +112,17 @@ Plan::Plan(const Selection& selection, const Source& source, const Source* at) :
 void Plan::prepare(const Source& source, Team& team) {
   if (kind == Kind::ranges && fits > 0 && !bounds)
     length = bounds.emplace(*rolling, source, team).longest();
+}
+
+Index Plan::unpadded_length(Index list) const {
+  return with_decoder(index, [&](auto decode) {
+    Index count = length;
+    for (const std::byte* first = index.data + list * list_stride; count > 0; --count) {
+      const double last = decode(first + (count - 1) * index.stride).high;
+      if (last != -1 && last != static_cast<double>(set_rows)) break;
+    }
+    return count;
+  });
 }
 
 const Points* queries_of(const Selection& selection) {

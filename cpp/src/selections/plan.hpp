@@ -15,7 +15,7 @@ struct Plan {
     lists,     // the `length` rows that line i of the matrix `index` names
     windows,   // the `length` rows that end at row i
     ranges,    // any other windows: see WindowBounds
-    nearest,   // the `length` points nearest to query i
+    nearest,   // the `length` points nearest to query i, within `radius`
     within,    // the points within `radius` of query i
   };
 
@@ -29,7 +29,7 @@ struct Plan {
   Column index = {};
   Index list_stride = 0;
   Index min_count = 0;
-  double radius = 0;
+  double radius = kInfinity;
   const Source* queries = nullptr;  // null for the points themselves
 
   const Rolling* rolling = nullptr;
@@ -60,8 +60,10 @@ struct Plan {
       const Index count = std::min(length, fit + 1);
       return {0, fit + 1 - count, count};
     }
-    return {0, 0, length, &index, fit * list_stride};
+    return {0, 0, unpadded_length(fit), &index, fit * list_stride};
   }
+
+  [[nodiscard]] Index unpadded_length(Index list) const;
 
   // The cost of fits 0 to fit - 1, in summed points.
   [[nodiscard]] double work_before(Index fit) const {

@@ -92,14 +92,16 @@ FITLINE_INLINE void scan_leaf(const KdTree<D>& tree, const typename KdTree<D>::N
   }
 }
 
-// The k nearest points. Of points equally far, those met first are kept.
+// The k nearest points whose squared distance is under `limit2`. Of points equally far, those met
+// first are kept.
 template <int D>
 class NearestSearch {
  public:
-  NearestSearch(const KdTree<D>& tree, Index k)
+  NearestSearch(const KdTree<D>& tree, Index k, double limit2)
       : tree_(tree),
         frontier_(tree),
         k_(std::min(k, tree.cloud().count)),
+        limit2_(limit2),
         full_(3 * k_ + 32),
         distances_(full_ + KdTree<D>::kLeafPoints + kLanes),
         positions_(distances_.size()),
@@ -112,21 +114,23 @@ class NearestSearch {
     if (k_ == 0) return {};
     // The last query's reach is a good guess at this one's. It holds if k points lie within it.
     count_ = 0;
+    bound2_ = 0;
+    const auto searching = [&] { return count_ < k_ && bound2_ < limit2_; };
     for (const double widening : {1.4, 3.0}) {
-      if (count_ >= k_ || last2_ == kInfinity) break;
+      if (!searching() || last2_ == kInfinity) break;
       count_ = 0;
-      bound2_ = last2_ * widening + std::numeric_limits<double>::min();
+      bound2_ = min(last2_ * widening + std::numeric_limits<double>::min(), limit2_);
       frontier_.cover(bound2_, 2);
       frontier_.for_each_near(query, bound2_, [&](std::uint32_t id) { visit(id, query); });
     }
-    if (count_ < k_) {
+    if (searching()) {
       count_ = 0;
-      bound2_ = kInfinity;
+      bound2_ = limit2_;
       visit(0, query);
     }
-    keep_nearest();
+    if (count_ >= k_) keep_nearest();
     last2_ = bound2_;
-    return {positions_.data(), static_cast<std::size_t>(k_)};
+    return {positions_.data(), static_cast<std::size_t>(count_)};
   }
 
  private:
@@ -183,6 +187,7 @@ class NearestSearch {
   const KdTree<D>& tree_;
   Frontier<D> frontier_;
   Index k_;
+  double limit2_;
   Index full_;  // the most candidates that are held before the farthest are dropped
   std::vector<double> distances_;
   std::vector<double> positions_;

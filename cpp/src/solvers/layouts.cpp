@@ -15,10 +15,29 @@ void name_line_columns(const Form& form, std::vector<std::string>& names) {
   if (!form.brief) vector(columns.point_low, "point_low");
   if (form.through) vector(columns.point, "point");
   if (form.kind == Kind::line) return;
+  if (stores_errors(form)) {
+    const ModeColumns stored(form);
+    names[stored.axis] = "mode_axis";
+    for (int i = stored.modes; i < stored.root_chi2; ++i)
+      names[i] = "mode_" + std::to_string(i - stored.modes);
+    names[stored.root_chi2] = "root_chi2";
+    return;
+  }
   const RobustColumns robust(form);
-  for (int j = 1; j < form.dims; ++j)
+  for (int j = 1; j < form.dims; ++j) {
     names[robust.direction_error + j - 1] = "direction_error_" + std::to_string(j);
+    names[robust.position_error + j - 1] = "position_error_" + std::to_string(j);
+  }
+  names[robust.waist] = "waist";
   if (form.kind == Kind::robust_line) names[robust.scale] = "scale";
+}
+
+void name_meeting_columns(int dims, std::vector<std::string>& names) {
+  const MeetingColumns columns(dims);
+  for (int j = 0; j < dims; ++j) names[columns.point + j] = "point_" + std::to_string(j);
+  for (int j = 0; j < dims * dims; ++j)
+    names[columns.covariance + j] = "covariance_" + std::to_string(j);
+  names[columns.rms] = "rms";
 }
 
 void name_regression_columns(std::vector<std::string>& names) {
@@ -46,7 +65,9 @@ void name_regression_columns(std::vector<std::string>& names) {
 }  // namespace
 
 int Form::columns() const {
-  if (!is_line()) return regression_end(*this);
+  if (is_regression()) return regression_end(*this);
+  if (kind == Kind::meeting) return MeetingColumns(dims).end;
+  if (stores_errors(*this)) return ModeColumns(*this).end;
   return kind == Kind::line ? line_end(*this) : RobustColumns(*this).end;
 }
 
@@ -54,7 +75,9 @@ std::vector<std::string> Form::column_names() const {
   if (dims != 2 && dims != 3) throw std::invalid_argument("a fit is 2D or 3D");
   std::vector<std::string> names(kMostColumns);
   names[kTally] = "tally";
-  is_line() ? name_line_columns(*this, names) : name_regression_columns(names);
+  if (is_line()) name_line_columns(*this, names);
+  if (is_regression()) name_regression_columns(names);
+  if (kind == Kind::meeting) name_meeting_columns(dims, names);
   names.resize(columns());
   return names;
 }

@@ -43,11 +43,41 @@ constexpr int line_end(const Form& form) {
 struct RobustColumns {
   constexpr explicit RobustColumns(const Form& form)
       : direction_error(line_end(form)),
-        scale(direction_error + form.dims - 1),
+        position_error(direction_error + form.dims - 1),
+        waist(position_error + form.dims - 1),
+        scale(waist + 1),
         end(scale + (form.kind == Kind::robust_line ? 1 : 0)) {}
 
   int direction_error;  // toward each of the other axes
+  int position_error;   // the same, at the waist
+  int waist;            // from the point, along the direction whose largest component is positive
   int scale;            // of `fit_robust` only
+  int end;
+};
+
+// A line whose record holds its own errors has these after the line's columns.
+struct ModeColumns {
+  constexpr explicit ModeColumns(const Form& form)
+      : axis(line_end(form)),
+        modes(axis + 1),
+        root_chi2(modes + lower(2 * (form.dims - 1), 0)),
+        end(root_chi2 + (form.kind == Kind::line_with_errors ? 1 : 0)) {}
+
+  int axis;  // the coordinate that the errors leave as it is
+  // A triangle with a row for each independent error: how it moves the point's other coordinates,
+  // in cyclic order, and then those of the direction that rises along the axis.
+  int modes;
+  int root_chi2;  // of `fit_with_errors` only
+  int end;
+};
+
+struct MeetingColumns {
+  constexpr explicit MeetingColumns(int dims)
+      : covariance(1 + dims), rms(covariance + dims * dims), end(rms + 1) {}
+
+  int point = 1;
+  int covariance;
+  int rms;
   int end;
 };
 
@@ -94,7 +124,7 @@ constexpr int regression_end(const Form& form) {
   return form.through ? Columns::kSlopeError : (form.brief ? Columns::kBrief : Columns::kUsual);
 }
 
-static_assert(RobustColumns({.kind = Kind::robust_line, .through = true, .dims = 3}).end <=
+static_assert(ModeColumns({.kind = Kind::line_with_errors, .through = true, .dims = 3}).end <=
                   kMostColumns &&
               RegressionColumns::kFull <= kMostColumns);
 

@@ -73,34 +73,45 @@ FITLINE_INLINE std::array<V, N> oriented(std::array<V, N> axis) {
   return axis;
 }
 
+// All but the tally. Points that coincide have no axes.
+template <class V, int D>
+FITLINE_INLINE Vec<V, LineColumns(D).end> line_columns(const Shape<V, D>& shape,
+                                                       const Vec<V, D>& centroid,
+                                                       const SplitPoint<V, D>& point) {
+  constexpr LineColumns kColumns(D);
+  const V spoiler = select(shape.spread[0] > V(0), V(0), V(kNaN));
+  const Vec<V, D> direction = oriented(shape.direction);
+  Vec<V, kColumns.end> record;
+  record[kTally] = V(0);
+  UNROLLED_FOR (int j = 0; j < D; ++j) {
+    record[kColumns.direction + j] = direction[j] + spoiler;
+    record[kColumns.spread + j] = shape.spread[j];
+    record[kColumns.centroid + j] = centroid[j];
+    record[kColumns.point + j] = point.high[j];
+    record[kColumns.point_low + j] = point.low[j];
+  }
+  if constexpr (D == 3) {
+    const Vec<V, 3> normal = oriented(shape.normal);
+    UNROLLED_FOR (int j = 0; j < 3; ++j) record[kColumns.normal + j] = normal[j] + spoiler;
+  }
+  return record;
+}
+
 template <int D>
 struct LineFormula {
-  static constexpr LineColumns kColumns{D};
-
   template <class V>
-  FITLINE_INLINE Vec<V, kColumns.end> operator()(const Problem<V, D>& problem) const {
-    const Shape<V, D> shape = shape_of(problem.moments);
-    const auto coincident = !(shape.spread[0] > V(0));
-    const V spoiler = select(coincident, V(kNaN), V(0));
-    const Vec<V, D> direction = oriented(shape.direction);
-
-    Vec<V, kColumns.end> record;
-    UNROLLED_FOR (int j = 0; j < D; ++j) {
-      record[kColumns.direction + j] = direction[j] + spoiler;
-      // n points span at most n - 1 dimensions.
-      record[kColumns.spread + j] = select(problem.points > V(j + 1), shape.spread[j], V(0));
-      record[kColumns.centroid + j] = problem.centroid[j];
-      record[kColumns.point + j] = problem.moments.centroid(j);
-      record[kColumns.point_low + j] = problem.moments.centre_low[j] * problem.moments.unit[j];
-    }
+  FITLINE_INLINE Vec<V, LineColumns(D).end> operator()(const Problem<V, D>& problem) const {
+    Shape<V, D> shape = shape_of(problem.moments);
     const V tied = shape.spread[0] * V(1 - kAmbiguousGap / 2);
     V status = select(shape.spread[1] >= tied, code<V>(Status::disc), code<V>(Status::ok));
-    if constexpr (D == 3) {
-      status = select(shape.spread[2] >= tied, code<V>(Status::ball), status);
-      const Vec<V, 3> normal = oriented(shape.normal);
-      UNROLLED_FOR (int j = 0; j < 3; ++j) record[kColumns.normal + j] = normal[j] + spoiler;
-    }
-    record[kTally] = select(coincident, code<V>(Status::coincident), status);
+    if constexpr (D == 3) status = select(shape.spread[2] >= tied, code<V>(Status::ball), status);
+    status = select(shape.spread[0] > V(0), status, code<V>(Status::coincident));
+
+    // n points span at most n - 1 dimensions.
+    UNROLLED_FOR (int j = 0; j < D; ++j)
+      shape.spread[j] = select(problem.points > V(j + 1), shape.spread[j], V(0));
+    auto record = line_columns(shape, problem.centroid, problem.moments.split_centroid());
+    record[kTally] = status;
     return record;
   }
 };

@@ -81,6 +81,13 @@ FITLINE_INLINE auto apply_formula(const Formula& formula, const Moments<V, D>& m
 }
 
 template <std::size_t N>
+bool has_line(const std::array<double, N>& record) {
+  using enum Status;
+  const Status status = status_of(record[kTally]);
+  return status == ok || status == disc || status == ball || status == not_converged;
+}
+
+template <std::size_t N>
 void set_status(std::array<double, N>& record, Status status) {
   record[kTally] += code<double>(status) - code<double>(status_of(record[kTally]));
 }

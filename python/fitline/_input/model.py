@@ -9,7 +9,7 @@ from .options import by_name, choice, positive
 
 _METHODS = by_name(*Method)
 _ERRORS = by_name(Errors.analytic, Errors.jackknife)
-_YORK_ERRORS = by_name(Errors.absolute, Errors.scaled)
+_GIVEN_ERRORS = by_name(Errors.absolute, Errors.scaled)
 
 
 class Model(NamedTuple):
@@ -34,5 +34,9 @@ def regression_model(method: Any, variance_ratio: Any, errors: Any, data: Descri
     return Model(data.x, theory, chosen, ratio)
 
 
+def given_errors(errors: Any) -> Errors:
+    return choice("errors", errors, _GIVEN_ERRORS)
+
+
 def york_model(errors: Any, data: Description) -> Model:
-    return Model(data.x, choice("errors", errors, _YORK_ERRORS))
+    return Model(data.x, given_errors(errors))

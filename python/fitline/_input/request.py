@@ -9,7 +9,7 @@ from .labels import group
 from .options import worker_count
 from .pins import Pins, pins_for
 from .rolling import Rolling
-from .selections import Plan, Selection
+from .selections import Neighbors, Plan, Selection
 
 _WHOLE_SETS = Plan(Route.sets, fits=0)
 
@@ -47,6 +47,11 @@ def make_request(
             data = data._replace(description=data.description._replace(keys=axes, layout=layout))
     labels = data.row_index if plan.fit_for_each_row else keys
     return Request(data, plan, pins_for(data, shape, labels, through, toward), threads, shape, keys)
+
+
+def refuse_overlaps(by: Any, reason: str) -> None:
+    if isinstance(by, Rolling | Neighbors):
+        raise ValueError(f"{reason}, so by must be labels or Segments; got {type(by).__name__}")
 
 
 def _check_stack(data: Data, by: object) -> None:

@@ -22,7 +22,7 @@ class Plan(NamedTuple):
     window: int = 0
     min_count: int = 0
     k: int = 0
-    radius: float = 0.0
+    radius: float | None = None
     at: Data | None = None
     center: bool = False
     on: Array | None = None
@@ -75,16 +75,17 @@ class Segments(Selection):
 class Neighbors(Selection):
     """One fit for each point, to its neighbours. A point is its own neighbour.
 
-    Give exactly one of `k`, `radius` and `indices`.
+    Give `k`, `radius` or both, or else `indices`.
 
     Parameters
     ----------
     k
         Take the k nearest points.
     radius
-        Take the points at this distance or less.
+        Take the points at this distance or less. With `k`, take the k nearest of those.
     indices
-        Take these rows: an (m, k) array, or a flat one that `offsets` divides.
+        Take these rows: an (m, k) array, or a flat one that `offsets` divides. A row of the
+        array may be padded at its end with -1, or with the number of points.
     at
         With `k` or `radius`: fit at these (m, d) places instead of at the points.
     """
@@ -106,8 +107,8 @@ class Neighbors(Selection):
         offsets: ArrayLike = None,
         at: ArrayLike = None,
     ) -> None:
-        if sum(option is not None for option in (k, radius, indices)) != 1:
-            raise ValueError("Neighbors takes exactly one of k, radius and indices")
+        if (k is None and radius is None) == (indices is None):
+            raise ValueError("Neighbors takes k, radius or both, or else indices")
         if indices is None and offsets is not None:
             raise ValueError("offsets divides indices, and has no meaning with k or radius")
         if indices is not None and at is not None:
@@ -148,14 +149,11 @@ class Neighbors(Selection):
             return Plan(Route.lists, len(self.indices), indices=self.indices)
         at = None if self.at is None else self._queries(data)
         fits = (at or data).shape[-1]
-        if self.k is None:
-            return Plan(
-                Route.within,
-                fits,
-                radius=positive("radius", self.radius, data.description.x),
-                at=at,
-            )
-        return Plan(Route.nearest, fits, k=self.k, at=at)
+        radius = (
+            None if self.radius is None else positive("radius", self.radius, data.description.x)
+        )
+        route = Route.within if self.k is None else Route.nearest
+        return Plan(route, fits, k=self.k or 0, radius=radius, at=at)
 
     def _queries(self, data: Data) -> Data:
         points, dims = read_points(self.at, name="at", lone=True), len(data.coordinates)

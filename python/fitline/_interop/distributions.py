@@ -53,5 +53,9 @@ def chi2_pvalue(dof: Real, chi2: Real) -> Real:
     return _plain(np.where(dof > 0, _special().chdtrc(dof, chi2), np.nan))
 
 
+def chi2_quantile(dof: int, level: float) -> float:
+    return float(_special().chdtri(dof, 1 - level))
+
+
 def _plain(value: Any) -> Real:
     return value if value.ndim else float(value)

@@ -1,7 +1,8 @@
 """What all results share: fields from the core, indexing, pickling and printing."""
 
+import itertools
 from collections.abc import Container, Iterator
-from typing import TYPE_CHECKING, Any, ClassVar, Final, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Final, Self, TypeVar
 
 import numpy as np
 
@@ -17,6 +18,8 @@ from .status import report
 
 if TYPE_CHECKING:
     import xarray
+
+_Result = TypeVar("_Result", bound="Result")
 
 
 def field(figure: Figure, doc: str | None = None) -> Any:
@@ -34,7 +37,7 @@ class Result(_core.Stored):
 
     __slots__ = ()
 
-    _KIND: ClassVar[str]  # the core's name for it
+    _KINDS: ClassVar[tuple[str, ...]]  # the core's names for what it may hold
     _SHOWN: ClassVar[tuple[str, ...]]  # by repr
     _TABULATED: ClassVar[tuple[str, ...]]  # by to_dict
 
@@ -79,6 +82,15 @@ class Result(_core.Stored):
                 f"of shape {shape}"
             ) from None
 
+    def _derived(
+        self, kind: "type[_Result]", figure: Figure, shape: tuple[int, ...], **arguments: Any
+    ) -> "_Result":
+        """A figure that is a result itself, with the description and keys that still apply."""
+        result = _core.derived(kind, self, figure, _core.compute(self, figure, shape, **arguments))
+        if shape == self.shape:
+            return result._described(self._about, self._keys)
+        return result._described(self._about._replace(layout=None, keys=()))
+
     @property
     def keys(self) -> Any:
         """With `by=labels`, the label of each fit; for several keys, a structured array."""
@@ -112,6 +124,10 @@ class Result(_core.Stored):
             values = np.asarray(getattr(self, name))
             if values.shape == self.shape:
                 columns[name] = values
+                continue
+            if values.ndim == len(self.shape) + 2:  # a symmetric matrix
+                for j, k in itertools.combinations_with_replacement(range(values.shape[-1]), 2):
+                    columns[f"{name}_{'xyz'[j]}{'xyz'[k]}"] = values[..., j, k]
                 continue
             for j in range(values.shape[-1]):
                 suffix = j if name in ("spread", "direction_stderr") else "xyz"[j]
@@ -160,10 +176,10 @@ class Result(_core.Stored):
 
     def __setstate__(self, state: State) -> None:
         with reading(state):
-            self._restore(upgraded(state, self._KIND))
+            self._restore(upgraded(state, self._KINDS[0]))
 
     def _restore(self, state: State) -> None:
-        expect(state["form"]["kind"] == self._KIND, "it holds another kind of fit")
+        expect(state["form"]["kind"] in self._KINDS, "it holds another kind of fit")
         about, form = Description.from_state(state["description"]), state["form"]
         expect((about.x.tick, about.x.per) == (form["tick"], form["per"]), "its x has two scales")
         restore_records(self, state)

@@ -1,4 +1,4 @@
-"""The result of `fit`."""
+"""The results of `fit` and `fit_with_errors`."""
 
 from typing import Any, ClassVar, Final
 
@@ -10,10 +10,13 @@ from .._input.columns import Points, read_column, read_points, refuse_contour
 from .._input.description import NOTHING, Description
 from .._input.dimensions import Layout, check_indexes, for_each_fit
 from .._input.pins import per_fit_data, read_per_fit
-from .._input.reading import one_axis
-from .._types import ArrayLike, Floats, Real
+from .._input.reading import Reading, check_index, one_axis
+from .._interop.distributions import chi2_pvalue
+from .._types import ArrayLike, Count, Floats, Real
 from .base import Result, field
+from .meeting import Meeting
 from .rows import answer_rows, first_row, query_data
+from .tuples import Polar, unstack
 
 
 class Line(Result):
@@ -27,7 +30,7 @@ class Line(Result):
     __module__ = "fitline"
     __slots__ = ()
 
-    _KIND: ClassVar[str] = "line"
+    _KINDS: ClassVar[tuple[str, ...]] = ("line", "regression_line")
     _SHOWN: ClassVar[tuple[str, ...]] = ("point", "direction", "rms")
     _TABULATED: ClassVar[tuple[str, ...]] = (
         "point",
@@ -74,6 +77,18 @@ class Line(Result):
         "The standard error of the direction toward each of the other axes, in radians.",
     )
 
+    covariance: Final[Floats] = field(
+        Figure.covariance,
+        "That of (point, direction), as (2d, 2d). Both move only across the line.",
+    )
+    polar_covariance: Final[Floats] = field(Figure.polar_covariance, "In 2D, that of `polar`.")
+    _polar: Final[Floats] = field(Figure.polar)
+
+    @property
+    def polar(self) -> Polar:
+        """In 2D, (rho, theta) with x cos θ + y sin θ = rho >= 0, and θ in (−π, π]."""
+        return Polar(*unstack(self._polar))
+
     @staticmethod
     def along(point: ArrayLike, direction: ArrayLike) -> "Line":
         """A line that was not fitted, or many for arrays of shape (..., d). Its statistics are NaN.
@@ -114,6 +129,18 @@ class Line(Result):
     ) -> Real:
         """The distance of each point from the line."""
         return self._ask(Query.distance, points, y, z, by, workers)
+
+    def signed_distance(
+        self,
+        points: ArrayLike,
+        y: ArrayLike = None,
+        /,
+        *,
+        by: Any = None,
+        workers: int | None = None,
+    ) -> Real:
+        """In 2D, the distance of each point, positive on the left of `direction`."""
+        return self._ask(Query.signed_distance, points, y, None, by, workers)
 
     def coordinate(
         self,
@@ -177,7 +204,11 @@ class Line(Result):
 
         It runs from 0 to π/2, or with `directed`, which minds the signs, from 0 to π.
         """
-        vector = self._beside(other).direction if isinstance(other, Line) else self._vectors(other)
+        vector = (
+            self._beside(other).direction
+            if isinstance(other, Line)
+            else self._vectors("other", other)
+        )
         if vector.shape[-1] != self._dims:
             raise ValueError(f"other must have {self._dims} coordinates; got {vector.shape[-1]}")
         figure = Figure.directed_angle if directed else Figure.angle
@@ -190,12 +221,54 @@ class Line(Result):
 
         For parallel lines, these are `point` and its projection on `other`.
         """
-        if not isinstance(other, Line):
-            raise TypeError(f"other must be a Line; got {type(other).__name__}")
-        self._about.x.joined("other", other._about.x, "this line")
-        shape = self._shape_beside("other", self._beside(other).shape)
+        shape = self._shape_with(other, "other")
         places = _core.compute(self, Figure.closest_points, shape, other=other)
         return places[..., 0, :], places[..., 1, :]
+
+    def crossing(self, point: ArrayLike, normal: ArrayLike) -> Meeting:
+        """Where the line crosses the plane through `point`, or in 2D that line, which is exact.
+
+        Examples
+        --------
+        >>> import fitline
+        >>> fitline.fit([[0, 0, 0], [1, 2, 1]]).crossing([0, 0, 3], [0, 0, 1]).point.round(9)
+        array([3., 6., 3.])
+        """
+        parts = read_per_fit("point", point, self._dims, self._about, self._keys)
+        self._about.x.check("point", one_axis(parts), "the line")
+        places, normals = _stacked(parts), self._vectors("normal", normal)
+        for name, values in (("point", places), ("normal", normals)):
+            if not np.isfinite(values).all():
+                raise ValueError(f"{name} must be finite, and not masked")
+        plane = np.broadcast_shapes(
+            self._shape_beside("point", places.shape[:-1]),
+            self._shape_beside("normal", normals.shape[:-1]),
+        )
+        return self._derived(
+            Meeting, Figure.crossing, plane, place=places, vector=normals
+        )._reported()
+
+    def intersection(self, other: "Line") -> Meeting:
+        """In 2D, where two lines cross. Their errors are taken to be independent."""
+        shape = self._paired(other, "other")
+        return self._derived(Meeting, Figure.intersection, shape, other=other)._reported()
+
+    def _paired(self, other: "Line", name: str) -> tuple[int, ...]:
+        """The shape of the pairs, once it is clear that the right lines are paired."""
+        shape = self._shape_with(other, name)
+        if self.shape and self.shape == other.shape:
+            check_index(name, other._keys, "these lines", self._keys)
+        mine, theirs = self._about.layout, other._about.layout
+        if mine is not None and theirs is not None:
+            for dim in mine.dims:
+                check_index(name, theirs.labels(dim), "these lines", mine.labels(dim))
+        return shape
+
+    def _shape_with(self, other: "Line", name: str) -> tuple[int, ...]:
+        if not isinstance(other, Line):
+            raise TypeError(f"{name} must be a Line; got {type(other).__name__}")
+        self._about.x.joined(name, other._about.x, "this line")
+        return self._shape_beside(name, self._beside(other).shape)
 
     def _beside(self, other: "Line") -> "Line":
         own, about = self._about, other._about
@@ -212,12 +285,12 @@ class Line(Result):
             )
         return other
 
-    def _vectors(self, other: ArrayLike) -> Floats:
-        parts = read_per_fit("other", other, self._dims, self._about, self._keys)
+    def _vectors(self, name: str, given: ArrayLike) -> Floats:
+        parts = read_per_fit(name, given, self._dims, self._about, self._keys)
         one_axis(parts)
-        vectors = np.stack(np.broadcast_arrays(*(part.floats() for part in parts)), axis=-1)
+        vectors = _stacked(parts)
         if np.isinf(vectors).any() or not vectors.any(axis=-1).all():
-            raise ValueError(f"other must be finite and not zero; got {other!r}")
+            raise ValueError(f"{name} must be finite and not zero; got {given!r}")
         return vectors
 
     def _ask(
@@ -253,3 +326,30 @@ class Line(Result):
         for reading in given.coordinates:
             self._about.x.check(reading.name, reading.axis, "the line")
         return given
+
+
+class LineWithErrors(Line):
+    """The result of `fit_with_errors`. `rms` and `spread` are those of the unweighted points."""
+
+    __module__ = "fitline"
+    __slots__ = ()
+    _KINDS = ("line_with_errors",)
+    _SHOWN = ("point", "direction", "mswd")
+    _TABULATED = (*Line._TABULATED, "chi2", "dof", "mswd", "chi2_pvalue")
+
+    chi2: Final[Real] = field(
+        Figure.rss, "The sum of the points' squared distances from the line, in their own errors."
+    )
+    dof: Final[Count] = field(Figure.dof, "d − 1 for each point beyond those that fix a line.")
+    mswd: Final[Real] = field(
+        Figure.mswd, "chi2 / dof. It is near 1 if the errors account for the scatter."
+    )
+
+    @property
+    def chi2_pvalue(self) -> Real:
+        """The chance of this much scatter or more, if the errors account for it."""
+        return chi2_pvalue(self.dof, self.chi2)
+
+
+def _stacked(parts: list[Reading]) -> Floats:
+    return np.stack(np.broadcast_arrays(*(part.floats() for part in parts)), axis=-1)

@@ -129,4 +129,6 @@ def _line_from_1(state: State, kind: str, given: list[Any]) -> tuple[State, Stat
         per_noise = np.where(noise > 0, error / noise, error)
     for j in range(1, dims):
         columns[f"direction_error_{j}"] = per_noise * spread[j] / (1 - (spread[j] / spread[0]) ** 2)
+        columns[f"position_error_{j}"] = per_noise * spread[j] * spread[0]
+    columns["waist"] = 0.0
     return {"dims": dims, "through": through, "brief": not through}, columns

@@ -15,9 +15,10 @@ from .._input.reading import Reading, read
 from .._interop.distributions import chi2_pvalue, f2_pvalue, t_pvalue, t_quantile
 from .._types import ArrayLike, Count, Floats, Real
 from .base import Result, field
+from .line import Line
 from .rows import answer_rows, first_row, query_data
 from .summary import summarise
-from .tuples import Coefficients, ConfidenceIntervals, HypothesisTest, Interval
+from .tuples import Coefficients, ConfidenceIntervals, HypothesisTest, Interval, unstack
 
 
 class Regression(Result):
@@ -30,7 +31,7 @@ class Regression(Result):
     __module__ = "fitline"
     __slots__ = ()
 
-    _KIND: ClassVar[str] = "regression"
+    _KINDS: ClassVar[tuple[str, ...]] = ("regression",)
     _SHOWN: ClassVar[tuple[str, ...]] = ("method", "slope", "intercept", "r")
     _TABULATED: ClassVar[tuple[str, ...]] = (
         "slope", "intercept", "slope_stderr", "intercept_stderr", "r", "r_squared", "pvalue",
@@ -80,7 +81,20 @@ class Regression(Result):
     @property
     def saddle(self) -> Coefficients:
         """For "orthogonal": the other critical line, which crosses the best at a right angle."""
-        return Coefficients(*_pair(self._saddle))
+        return Coefficients(*unstack(self._saddle))
+
+    @property
+    def line(self) -> Line:
+        """The same line as a `Line`, with the same covariance. A time is in units of `per`."""
+        about = self._about
+        if about.x.unit != about.y.unit and about.x.unit and about.y.unit:
+            raise _core.NoMeaningError(
+                f"a Line has one unit, but x is in {about.x.unit} and y in {about.y.unit}; convert "
+                "one, or fit plain numbers"
+            )
+        axis = Axis(unit=about.x.unit or about.y.unit)
+        line = self._derived(Line, Figure.line, self.shape)
+        return line._described(about._replace(x=axis, y=axis), self._keys)
 
     def predict(self, x: ArrayLike, *, by: Any = None, workers: int | None = None) -> Real:
         """The line's y at `x`. It works from the centroid, so it is exact far from the origin."""
@@ -97,7 +111,7 @@ class Regression(Result):
         quantile = np.asarray(self._quantile(level))
         limits = _core.compute(self, Figure.limits, self.shape, quantile=quantile)
         return ConfidenceIntervals(
-            Interval(*_pair(limits[..., 0, :])), Interval(*_pair(limits[..., 1, :]))
+            Interval(*unstack(limits[..., 0, :])), Interval(*unstack(limits[..., 1, :]))
         )
 
     def confidence_band(
@@ -105,7 +119,7 @@ class Regression(Result):
     ) -> Interval:
         """The confidence interval for the line's y at each `x`, as (low, high)."""
         return Interval(
-            *_pair(self._ask(Query.confidence_band, x, None, self._quantile(level), by, workers))
+            *unstack(self._ask(Query.confidence_band, x, None, self._quantile(level), by, workers))
         )
 
     def prediction_band(
@@ -125,7 +139,9 @@ class Regression(Result):
         if weights is not None and (read("weights", weights).floats() <= 0).any():
             raise ValueError("weights must be positive")
         return Interval(
-            *_pair(self._ask(Query.prediction_band, x, weights, self._quantile(level), by, workers))
+            *unstack(
+                self._ask(Query.prediction_band, x, weights, self._quantile(level), by, workers)
+            )
         )
 
     def test(self, *, slope: ArrayLike = None, intercept: ArrayLike = None) -> HypothesisTest:
@@ -165,7 +181,9 @@ class Regression(Result):
         """
         about = self._about
         swapped = about._replace(x=about.y, y=Axis(unit=about.x.unit), names=())
-        inverse = _core.inverse(self)._described(swapped, self._keys)
+        inverse = self._derived(type(self), Figure.inverse, self.shape)._described(
+            swapped, self._keys
+        )
         return inverse._reported() if not self.shape and self.slope == 0 else inverse
 
     def summary(self, level: float = 0.95) -> str:
@@ -222,7 +240,7 @@ class YorkRegression(Regression):
     __module__ = "fitline"
     __slots__ = ()
 
-    _KIND = "york"
+    _KINDS = ("york",)
     _SHOWN = ("slope", "intercept", "mswd")
     _TABULATED = (*Regression._TABULATED, "chi2", "mswd", "chi2_pvalue")
 
@@ -237,8 +255,3 @@ class YorkRegression(Regression):
     def chi2_pvalue(self) -> Real:
         """The chance of this much scatter or more, if the errors account for it."""
         return chi2_pvalue(self.dof, self.chi2)
-
-
-def _pair(values: Floats) -> Any:
-    """The two entries of the last axis: floats, or arrays."""
-    return values.tolist() if values.ndim == 1 else (values[..., 0], values[..., 1])

@@ -67,7 +67,7 @@ class RobustLine(LineWithRows):
     __module__ = "fitline"
     __slots__ = ()
 
-    _KIND = "robust_line"
+    _KINDS = ("robust_line",)
     _SHOWN = ("point", "direction", "scale")
     _TABULATED = (*Line._TABULATED, "scale")
 
@@ -92,7 +92,7 @@ class RansacLine(LineWithRows):
     __module__ = "fitline"
     __slots__ = ()
 
-    _KIND = "ransac_line"
+    _KINDS = ("ransac_line",)
 
     @property
     def inliers(self) -> Array:

@@ -38,7 +38,10 @@ def report(status: Status, count: int) -> None:
             "fitline.fit(x, y) can represent it"
         )
     if status is Status.NO_ERRORS:
-        raise FitError("sx and sy are zero in every row; use regress for points without errors")
+        raise FitError(
+            "the errors, such as sx and sy, are zero in every row; use fit or regress for points "
+            "without errors"
+        )
     if status is Status.DISC or status is Status.BALL:
         _warn(
             f"the points are spread like a {status.name.lower()}, so many lines fit equally "

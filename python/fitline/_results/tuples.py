@@ -1,13 +1,20 @@
-"""What the methods of a regression return. Pickles refer to this module by name."""
+"""What the methods of results return. Pickles refer to this module by name."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from .._types import Real
+import numpy as np
+
+from .._types import Floats, Real
 
 
 class Coefficients(NamedTuple):
     slope: Real
     intercept: Real
+
+
+class Polar(NamedTuple):
+    rho: Real
+    theta: Real
 
 
 class Interval(NamedTuple):
@@ -23,3 +30,8 @@ class ConfidenceIntervals(NamedTuple):
 class HypothesisTest(NamedTuple):
     statistic: Real  # t for one coefficient, F for both
     pvalue: Real
+
+
+def unstack(values: Floats) -> Any:
+    """The entries of the last axis: floats, or arrays."""
+    return values.tolist() if values.ndim == 1 else tuple(np.moveaxis(values, -1, 0))

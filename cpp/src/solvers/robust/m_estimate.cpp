@@ -63,8 +63,8 @@ typename LeastDistance<D>::Outcome iterate(TrialSet<D>& set, const RobustOptions
 
 // For a loss at that scale.
 template <int D>
-Vec<double, D - 1> smooth_errors(const TrialSet<D>& set, const TrialLine<D>& line, Loss loss,
-                                 double scale, double count) {
+RobustErrors<D> smooth_errors(const TrialSet<D>& set, const TrialLine<D>& line, Loss loss,
+                              double scale, double count) {
   constexpr double kStep = 0x1p-20;
   const Standardiser standardise(scale);
   return sandwich_errors(set, line, count, [&](Pack distance2, Pack prior) {
@@ -79,10 +79,12 @@ Vec<double, D - 1> smooth_errors(const TrialSet<D>& set, const TrialLine<D>& lin
 }
 
 template <int D>
-Vec<double, D - 1> direction_errors(const TrialSet<D>& set, TrialLine<D> line, Loss loss,
-                                    double scale, double count) {
-  if (scale == 0) return filled<D - 1>(count > set.needed() ? 0 : kNaN);
+RobustErrors<D> errors_of(const TrialSet<D>& set, TrialLine<D> line, Loss loss, double scale,
+                          double count) {
+  const auto none = filled<D - 1>(count > set.needed() ? 0 : kNaN);
+  if (scale == 0) return {none, none};
   if (loss != Loss::l1) return smooth_errors(set, line, loss, scale, count);
+  double waist = 0;
   if (set.needed() == 2) {  // its point lies between the few that are on it, and not in the middle
     const Standardiser standardise(scale);
     const auto [total, moment] =
@@ -91,13 +93,17 @@ Vec<double, D - 1> direction_errors(const TrialSet<D>& set, TrialLine<D> line, L
           sums[0] += weight;
           sums[1] += weight * at.along;
         });
+    waist = moment / total;
     for (int j = 0; j < D; ++j)
-      advance(line.point.high[j], line.point.low[j], moment / total * line.direction[j]);
+      advance(line.point.high[j], line.point.low[j], waist * line.direction[j]);
   }
   auto errors = smooth_errors(set, line, loss, scale, count);
+  errors.waist = waist * dot(oriented(line.direction), line.direction) * set.cloud.placement.unit;
   if constexpr (D == 3) {  // the quieter axis needs less smoothing
-    const int quieter = errors[0] < errors[1] ? 0 : 1;
-    errors[quieter] = smooth_errors(set, line, loss, scale / 2, count)[quieter];
+    const int quieter = errors.direction[0] < errors.direction[1] ? 0 : 1;
+    const RobustErrors<D> finer = smooth_errors(set, line, loss, scale / 2, count);
+    errors.direction[quieter] = finer.direction[quieter];
+    errors.position[quieter] = finer.position[quieter];
   }
   return errors;
 }
@@ -106,7 +112,8 @@ template <int D>
 RobustFit<D> estimate(const RobustOptions& options, const Set<D>& given, TrialSet<D>& set) {
   const double unit = set.cloud.placement.unit;
   if (!set.has_choice()) {
-    return {line_record(given, set.cloud, set.weigh_plainly(), true), filled<D - 1>(kNaN),
+    return {line_record(given, set.cloud, set.weigh_plainly(), true),
+            {},
             options.scale > 0 ? options.scale : kNaN};
   }
   const Jury<D> jury(set.cloud);
@@ -121,10 +128,10 @@ RobustFit<D> estimate(const RobustOptions& options, const Set<D>& given, TrialSe
           ? LeastDistance<D>(set, start.line).solve(jury.points(), options.all_pairs_points)
           : iterate(set, options, start);
   const auto line = options.standard_error ? set.line_of(scatter) : std::nullopt;
-  return {line_record(given, set.cloud, scatter, converged),
-          line ? direction_errors(set, *line, options.loss, start.scale, scatter.count)
-               : filled<D - 1>(kNaN),
-          options.scale > 0 ? options.scale : start.scale * unit};
+  return {
+      line_record(given, set.cloud, scatter, converged),
+      line ? errors_of(set, *line, options.loss, start.scale, scatter.count) : RobustErrors<D>(),
+      options.scale > 0 ? options.scale : start.scale * unit};
 }
 
 }  // namespace

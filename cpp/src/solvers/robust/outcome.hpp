@@ -24,13 +24,6 @@ LineRecord<D> line_record(const Set<D>& set, const Cloud<D>& cloud,
   return record;
 }
 
-template <std::size_t N>
-bool has_line(const std::array<double, N>& record) {
-  using enum Status;
-  const Status status = status_of(record[kTally]);
-  return status == ok || status == disc || status == ball || status == not_converged;
-}
-
 // Writes convert(weight) of each point to out[its row].
 template <int D, class T, class Convert>
 void export_weights(const Set<D>& set, const Cloud<D>& cloud, T* out, const Convert& convert) {

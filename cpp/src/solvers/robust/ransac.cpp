@@ -42,7 +42,7 @@ class Consensus {
     if (best_.scatter.count <= set_.needed()) {
       withdraw(fit.line, Status::too_few);  // any sample agrees with itself
     } else if (best_.line) {
-      fit.direction_errors = direction_errors(*best_.line, best_.scatter.count);
+      fit.errors = errors_of(*best_.line, best_.scatter.count);
     }
     return fit;
   }
@@ -121,7 +121,7 @@ class Consensus {
 
   // The weight falls from 1 to 0 at the threshold, so the sandwich needs the density of the points
   // there. A triangular kernel gives it.
-  [[nodiscard]] Vec<double, D - 1> direction_errors(const TrialLine<D>& line, double count) const {
+  [[nodiscard]] RobustErrors<D> errors_of(const TrialLine<D>& line, double count) const {
     if (best_.plain) {
       return sandwich_errors(set_, line, static_cast<double>(set_.cloud.count),
                              [](Pack, Pack) { return Influence{1.0, 0.0, 1.0}; });

@@ -6,10 +6,18 @@
 
 namespace fitline::FITLINE_ISA {
 
+// Toward each axis across the line.
+template <int D>
+struct RobustErrors {
+  Vec<double, D - 1> direction = filled<D - 1>(kNaN);
+  Vec<double, D - 1> position = filled<D - 1>(kNaN);
+  double waist = 0;  // as in RobustColumns
+};
+
 template <int D>
 struct RobustFit {
   LineRecord<D> line;
-  Vec<double, D - 1> direction_errors = filled<D - 1>(kNaN);
+  RobustErrors<D> errors = {};
   double scale = kNaN;
 };
 

@@ -1,10 +1,11 @@
-// The standard errors of a robust direction, by Huber's sandwich.
+// The standard errors of a robust line, by Huber's sandwich.
 //
 // Toward each axis across it, the line solves Σ w t r = 0, where a point of weight w lies t along
 // the line and r along that axis. Turning the line changes that sum at the rate
 // Σ w (t² - r²) + Σ d w'(d) t² r² / d², where d is the point's distance.
 #pragma once
 
+#include "solvers/robust/robust.hpp"
 #include "solvers/robust/trial_set.hpp"
 
 namespace fitline::FITLINE_ISA {
@@ -18,8 +19,8 @@ struct Influence {
 
 // For influence(distance², prior), and a line that was fitted to `count` points.
 template <int D, class Weigh>
-Vec<double, D - 1> sandwich_errors(const TrialSet<D>& set, const TrialLine<D>& line, double count,
-                                   const Weigh& influence) {
+RobustErrors<D> sandwich_errors(const TrialSet<D>& set, const TrialLine<D>& line, double count,
+                                const Weigh& influence) {
   enum : std::uint8_t {
     kWeight,
     kPriors,
@@ -56,7 +57,7 @@ Vec<double, D - 1> sandwich_errors(const TrialSet<D>& set, const TrialLine<D>& l
         }
       });
 
-  Vec<double, D - 1> errors;
+  RobustErrors<D> errors;
   const double spare = count - set.needed();
   const double dropped = static_cast<double>(set.cloud.count) - count;
   // A few points may agree by luck, the more so if others were dropped. The terms are from the
@@ -73,7 +74,11 @@ Vec<double, D - 1> sandwich_errors(const TrialSet<D>& set, const TrialLine<D>& l
     const double gap = sum[kLevers] - sum[kSquares];
     const double bread =
         max(gap + min(sum[kLeverBend], sum[kBend] / sum[kPriors] * sum[kLevers]), 0.15 * gap);
-    errors[k] = spare > 0 && gap > 0 ? sqrt(meat * count / spare) / bread * caution : kNaN;
+    errors.direction[k] =
+        spare > 0 && gap > 0 ? sqrt(meat * count / spare) / bread * caution : kNaN;
+    // The two stand in the same ratio as a plain fit's.
+    errors.position[k] = errors.direction[k] * gap / sqrt(sum[kLevers] * sum[kPriors]) *
+                         line.spread * set.cloud.placement.unit;
   }
   return errors;
 }

@@ -131,12 +131,7 @@ class TrialSet {
     if (through_) moments = about(moments, through_->high, through_->low);
     const Shape<double, D> shape = shape_of(moments);
     if (!(shape.spread[0] > 0)) return std::nullopt;
-    SplitPoint<double, D> point;
-    UNROLLED_FOR (int j = 0; j < D; ++j) {
-      point.high[j] = moments.centroid(j);
-      point.low[j] = moments.centre_low[j] * moments.unit[j];
-    }
-    TrialLine<D> line(point, shape.direction);
+    TrialLine<D> line(moments.split_centroid(), shape.direction);
     line.spread = shape.spread[0];
     if constexpr (D == 3) line.across = {cross(shape.normal, shape.direction), shape.normal};
     return line;

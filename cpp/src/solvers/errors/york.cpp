@@ -4,11 +4,9 @@
 // and bound over all directions, in two charts with slopes t from -1 to 1. On an interval, each
 // point's least weight gives a lower bound. An interval that survives is halved until the weights
 // are nearly constant on it. There chi² is nearly quadratic, and its derivative brackets a minimum.
-#include "solvers/york/york.hpp"
+#include "solvers/errors/york.hpp"
 
 #include <queue>
-
-#include "solvers/york/points.hpp"
 
 namespace fitline::FITLINE_ISA {
 namespace {
@@ -35,7 +33,7 @@ struct Interval {
 class YorkSearch {
  public:
   // A `free` line may move; any other passes through the points' origin.
-  YorkSearch(const YorkPoints& points, bool free) : points_(points), free_(free) {}
+  YorkSearch(const ErrorPoints<2>& points, bool free) : points_(points), free_(free) {}
 
   Trial minimise() {
     std::priority_queue<Interval> open;
@@ -73,14 +71,14 @@ class YorkSearch {
   };
 
   // The errors of York and others (2004), from the points' adjusted x.
-  Line describe(double slope) {
+  Line describe(bool steep, double slope) {
     for (int round = 0; free_ && round < 6; ++round) {
-      const auto [w, wu, wv] = points_.sum<3>(false, centre_, [&](auto& sums, const YorkPack& p) {
+      const auto [w, wu, wv] = points_.sum<3>(steep, centre_, [&](auto& sums, const YorkPack& p) {
         const Pack weight = p.used / p.variance(slope);
         add_to(sums, {weight, weight * p.u, weight * p.v});
       });
-      const Vec<double, 2> before =
-          std::exchange(centre_, {centre_[0] + wu / w, centre_[1] + wv / w});
+      const Vec<double, 2> before = std::exchange(
+          centre_, {centre_[0] + (steep ? wv : wu) / w, centre_[1] + (steep ? wu : wv) / w});
       // Beside an exact point, even the rounding of this step would show in chi².
       const double rounding =
           kEpsilon * (abs(centre_[0] - before[0]) + abs(centre_[1] - before[1]));
@@ -89,7 +87,7 @@ class YorkSearch {
     const auto adjusted_x = [&](const YorkPack& p, Pack weight) {
       return mul_add(weight * mul_sub(Pack(slope), p.u, p.v), p.variance_slope(slope), p.u);
     };
-    const auto [w, wx, chi2] = points_.sum<3>(false, centre_, [&](auto& sums, const YorkPack& p) {
+    const auto [w, wx, chi2] = points_.sum<3>(steep, centre_, [&](auto& sums, const YorkPack& p) {
       const Pack weight = p.used / p.variance(slope);
       const Pack r = mul_sub(Pack(slope), p.u, p.v);
       add_to(sums, {weight, weight * adjusted_x(p, weight), weight * r * r});
@@ -97,7 +95,7 @@ class YorkSearch {
     const double waist = free_ ? wx / w : 0;
     const double per_weight = free_ ? 1 / w : 0;
     const auto [squares, leans, blurs, noises] =
-        points_.sum<4>(false, centre_, [&](auto& sums, const YorkPack& p) {
+        points_.sum<4>(steep, centre_, [&](auto& sums, const YorkPack& p) {
           const Pack weight = p.used / p.variance(slope);
           const Pack x = adjusted_x(p, weight) - waist;
           const Pack lever = weight * x * x;
@@ -193,7 +191,7 @@ class YorkSearch {
     if (latest.chi2 <= best_.chi2 * (1 + 2 * kAmbiguousGap)) best_ = latest;
   }
 
-  const YorkPoints& points_;
+  const ErrorPoints<2>& points_;
   bool free_;
   Vec<double, 2> centre_ = {};
   Trial best_;
@@ -203,8 +201,21 @@ class YorkSearch {
 
 }  // namespace
 
+Solution<double, 2> york_solution(const ErrorPoints<2>& points, bool free) {
+  YorkSearch search(points, free);
+  const Trial best = search.minimise();
+  const YorkSearch::Line line = search.describe(best.steep, best.t);
+  return {.point = {line.centre, {}},
+          .direction = {best.steep ? best.t : 1, best.steep ? 1 : best.t},
+          .axis = best.steep ? 1.0 : 0.0,
+          .modes = {line.height_error, -line.waist * line.slope_error, line.slope_error},
+          .root_chi2 = sqrt(line.chi2),
+          .noise = line.noise * line.noise,
+          .status = code<double>(search.flat() ? Status::disc : Status::ok)};
+}
+
 RegressionRecord solve_york(const TimeScale& scale, const Set<2>& set) {
-  YorkPoints points(set.source, set.rows, set.team);
+  ErrorPoints<2> points(set.source, set.rows, set.team);
 
   // The unweighted regression gives the statuses, and the spreads behind r.
   RegressionRecord record =
@@ -227,14 +238,11 @@ RegressionRecord solve_york(const TimeScale& scale, const Set<2>& set) {
   if (search.flat()) set_status(record, Status::disc);
 
   const double slope = search.flat() ? 0 : (best.steep ? 1 / best.t : best.t);
-  const YorkSearch::Line line = search.describe(slope);
-  const double slope_unit = points.unit(1) / points.unit(0) * ticks;
+  const YorkSearch::Line line = search.describe(false, slope);
+  const double slope_unit = points.unit()[1] / points.unit()[0] * ticks;
   if (free) {
-    auto [high, low] = points.origin();
-    for (int j = 0; j < 2; ++j) {
-      advance(high[j], low[j], line.centre[j] * points.unit(j));
-      shift(high[j], low[j], set.source.origins[j]);
-    }
+    auto [high, low] = points.restore(line.centre);
+    for (int j = 0; j < 2; ++j) shift(high[j], low[j], set.source.origins[j]);
     record[Columns::kCentroidX] = record[Columns::kAnchorX] = high[0];
     record[Columns::kCentroidY] = record[Columns::kAnchorY] = high[1];
     record[Columns::kAnchorXLow] = low[0];
@@ -242,8 +250,8 @@ RegressionRecord solve_york(const TimeScale& scale, const Set<2>& set) {
   }
   record[Columns::kSlope] = slope * slope_unit;
   record[Columns::kSlopeError] = line.slope_error * points.error_unit() * slope_unit;
-  record[Columns::kHeightError] = line.height_error * points.error_unit() * points.unit(1);
-  record[Columns::kWaist] = line.waist * points.unit(0) / ticks;
+  record[Columns::kHeightError] = line.height_error * points.error_unit() * points.unit()[1];
+  record[Columns::kWaist] = line.waist * points.unit()[0] / ticks;
   record[Columns::kRootChi2] = sqrt(line.chi2) / points.error_unit();
   record[Columns::kLean] = line.lean * points.error_unit();
   record[Columns::kBlur] = line.blur * points.error_unit();

@@ -1,0 +1,271 @@
+// Short sets with errors, side by side in the lanes.
+#include "input/block.hpp"
+#include "input/units.hpp"
+#include "solvers/errors/descent.hpp"
+#include "solvers/errors/deviations.hpp"
+#include "solvers/errors/errors.hpp"
+
+namespace fitline::FITLINE_ISA {
+namespace {
+
+// An error this far under the largest on its axis could cost the sums their digits.
+constexpr double kLeastShare = 0x1p-12;
+constexpr int kMostSteps = 8;
+
+template <int D>
+struct LaneHits {
+  std::array<Hit<D>, kLongestInLane> hits;
+  Index count;
+
+  template <int N, class Add>
+  [[nodiscard]] FITLINE_INLINE Vec<Pack, N> sum(const Add& add) const {
+    Vec<Pack, N> sums = filled<N>(Pack(0.0));
+    for (Index i = 0; i < count; ++i) add(sums, hits[i]);
+    return sums;
+  }
+};
+
+// For a source of N columns.
+template <int D, int N>
+class LaneSolver {
+ public:
+  LaneSolver(const Source& source, std::span<const Rows> sets,
+             const Conditions<Pack, D>& conditions)
+      : free_(conditions.through == nullptr),
+        rows_(std::ranges::max(sets, {}, &Rows::count).count),
+        usual_(first_lanes(std::ssize(sets)) && PackMask(conditions.origins == nullptr)) {
+    load(source, sets);
+    const Planes<double, N> values = block_->reader();
+    // The origin is the first point, unless the line is held to one.
+    origin_ = free_ ? SplitPoint<Pack, D>{filled<D>(Pack(0.0)), filled<D>(Pack(0.0))}
+                    : *conditions.through;
+    for (Index i = 0; i < rows_; ++i) {
+      const Vec<Pack, N> row = values.load(i * kLanes);
+      const PackMask used = is_used(i);
+      UNROLLED_FOR (int j = 0; j < D; ++j) {
+        origin_.high[j] = select(PackMask(free_) && used && count_ == 0.0, row[j], origin_.high[j]);
+        extent_[j] = select(used, max(extent_[j], abs(row[j] - origin_.high[j])), extent_[j]);
+        typical_[j] =
+            select(used, max(typical_[j], row[N == 2 * D ? D + j : D + j * D + j]), typical_[j]);
+      }
+      count_ = select(used, count_ + 1.0, count_);
+    }
+    UNROLLED_FOR (int j = 0; j < D; ++j) {
+      if constexpr (N != 2 * D) typical_[j] = sqrt(typical_[j]);
+      usual_ = usual_ && is_plain(extent_[j]) && is_plain(typical_[j]);
+    }
+    usual_ = usual_ && PackMask(!block_->any_wide()) && count_ >= conditions.min_count &&
+             largest_magnitude(typical_) > 0.0 && largest_magnitude(extent_) > 0.0;
+  }
+
+  LaneRecords<D> solve(const Form& form) {
+    const int exact = N == 2 * D ? exact_axis() : -1;
+    Solution<Pack, D> line = exact >= 0 ? regress(exact) : descend();
+    const Vec<Pack, D> point = line.point.high;
+    line.point = origin_;
+    UNROLLED_FOR (int j = 0; j < D; ++j) advance(line.point.high[j], line.point.low[j], point[j]);
+
+    const auto for_each_offset = [&](const auto& visit) FITLINE_INLINE_LAMBDA {
+      for (Index i = 0; i < rows_; ++i)
+        visit(select(is_used(i), step(place(i), Pack(-1.0), point), filled<D>(Pack(0.0))));
+    };
+    Vec<Pack, D> centroid = filled<D>(Pack(0.0));
+    if (!free_) {
+      for_each_offset(
+          [&](const Vec<Pack, D>& offset) { centroid = step(centroid, 1.0 / count_, offset); });
+      centroid = step(origin_.high, Pack(1.0), centroid);
+    }
+    LaneRecords<D> lanes = {error_record(form, line, centroid, count_ + (free_ ? 0.0 : 1.0),
+                                         sqrt(1.0 / count_), for_each_offset),
+                            usual_};
+    lanes.records[kTally] += count_ * kStatusCodes;
+    return lanes;
+  }
+
+ private:
+  struct Row {
+    Vec<Pack, D> place;
+    Deviations<Pack, D> errors;
+    PackMask used;
+  };
+
+  // Where no row may be left out, a NaN needs no screening: it leaves its set unsolved.
+  FITLINE_INLINE void load(const Source& source, std::span<const Rows> sets) {
+    Block<N>& block = *block_;
+    block.wide = {};
+    block.size = rows_ * kLanes;
+    if (N != 2 * D || !fill_by_transposing<D>(source, sets, rows_, block.high.data())) {
+      block.fill(source, Gather(source, sets));
+    } else if (source.shares_others()) {
+      for (int j = D; j < N; ++j)
+        std::fill_n(block.high[j].begin(), block.size, source.read(j, 0, 0).high);
+    } else if (!fill_by_transposing<D>(source, sets, rows_, block.high.data(), D)) {
+      const Gather gather(source, sets);
+      for (int j = D; j < N; ++j)
+        gather.column(source.values[j], 0, block.high[j].data(), block.low[j]);
+    }
+    if (source.weighted() || source.nan_policy == NanPolicy::omit) {
+      usual_ = usual_ && block.screen(source, sets).flaws == 0.0;
+      return;
+    }
+    const Pack lengths = each_lane(sets, &Rows::count);
+    for (Index i = 0; i < rows_; ++i)
+      select(lengths > static_cast<double>(i), Pack(1.0), 0.0)
+          .store_aligned(&block.weight[i * kLanes]);
+  }
+
+  [[nodiscard]] FITLINE_INLINE PackMask is_used(Index i) const {
+    return load_pack(&block_->weight[i * kLanes]) > 0.0;
+  }
+
+  // From the origin.
+  [[nodiscard]] FITLINE_INLINE Vec<Pack, D> place(Index i) const {
+    Vec<Pack, D> offset;
+    UNROLLED_FOR (int j = 0; j < D; ++j)
+      offset[j] = (load_pack(&block_->high[j][i * kLanes]) - origin_.high[j]) - origin_.low[j];
+    return offset;
+  }
+
+  FITLINE_INLINE Row row(Index i) {
+    const PackMask used = is_used(i);
+    const auto values = select(used, block_->reader().load(i * kLanes), filled<N>(Pack(0.0)));
+    Row row{select(used, place(i), filled<D>(Pack(0.0))), read_deviations<D>(values, usual_), used};
+    UNROLLED_FOR (int j = 0; j < D; ++j) {
+      row.errors.sigma[j] = select(row.used, row.errors.sigma[j], typical_[j]);
+      usual_ = usual_ && row.errors.sigma[j] >= typical_[j] * kLeastShare;
+    }
+    return row;
+  }
+
+  // One that has no errors in any of the sets, or -1.
+  [[nodiscard]] int exact_axis() const {
+    for (int j = 0; j < D; ++j) {
+      if (!any(usual_ && typical_[j] > 0.0)) return j;
+    }
+    return -1;
+  }
+
+  Solution<Pack, D> regress(int axis) {
+    if (axis == 0) return regress_on<0>();
+    return axis == 1 ? regress_on<1>() : regress_on<D - 1>();
+  }
+
+  // Each other coordinate is a weighted regression on the exact one.
+  template <int Axis>
+  FITLINE_NOINLINE Solution<Pack, D> regress_on() {
+    constexpr int K = D - 1;
+    // Here a hit's place is in the chart's order, and its root holds the weights.
+    const auto scratch = make_scratch<LaneHits<D>>();
+    LaneHits<D>& hits = *scratch;
+    hits.count = rows_;
+    Pack size = 0.0;
+    Pack waist = 0.0;
+    Vec<Pack, K> weight = filled<K>(Pack(0.0));
+    Vec<Pack, K> mean_t = weight;
+    Vec<Pack, K> mean = weight;
+    for (Index i = 0; i < rows_; ++i) {
+      const Row given = row(i);
+      const Vec<Pack, 2> sigma = {given.errors.sigma[(Axis + 1) % D],
+                                  given.errors.sigma[(Axis + K) % D]};
+      const Pack both = select(given.used, 1.0 / (sigma[0] * sigma[1]), 0.0);
+      Hit<D>& hit = hits.hits[i];
+      UNROLLED_FOR (int j = 0; j < D; ++j) hit.place[j] = given.place[(Axis + j) % D];
+      size += both;
+      waist = mul_add(both, hit.place[0], waist);
+      UNROLLED_FOR (int k = 0; k < K; ++k) {
+        hit.root[k] = (both * sigma[1 - k]) * (both * sigma[1 - k]);
+        weight[k] += hit.root[k];
+        mean_t[k] = mul_add(hit.root[k], hit.place[0], mean_t[k]);
+        mean[k] = mul_add(hit.root[k], hit.place[k + 1], mean[k]);
+      }
+    }
+
+    Solution<Pack, D> line;
+    line.axis = Axis;
+    line.direction[Axis] = 1.0;
+    line.point.high[Axis] = free_ ? waist / size : 0.0;
+    Pack chi2 = 0.0;
+    UNROLLED_FOR (int k = 0; k < K; ++k) {
+      const Pack variance = free_ ? 1.0 / weight[k] : 0.0;
+      const Vec<Pack, 2> centre = {mean_t[k] * variance, mean[k] * variance};
+      const auto [tt, tv] = hits.template sum<2>([&](auto& sums, const Hit<D>& hit) {
+        const Pack lever = hit.root[k] * (hit.place[0] - centre[0]);
+        sums = {mul_add(lever, hit.place[0] - centre[0], sums[0]),
+                mul_add(lever, hit.place[k + 1] - centre[1], sums[1])};
+      });
+      const Pack slope_variance = 1.0 / tt;
+      const Pack slope = tv * slope_variance;
+      chi2 += hits.template sum<1>([&](auto& sums, const Hit<D>& hit) {
+        const Pack r = mul_sub(slope, hit.place[0] - centre[0], hit.place[k + 1] - centre[1]);
+        sums[0] = mul_add(hit.root[k] * r, r, sums[0]);
+      })[0];
+      const Pack lever = line.point.high[Axis] - centre[0];
+      line.direction[(Axis + k + 1) % D] = slope;
+      line.point.high[(Axis + k + 1) % D] = mul_add(slope, lever, centre[1]);
+      line.modes[lower(k, k)] = sqrt(variance);
+      line.modes[lower(K + k, K + k)] = sqrt(slope_variance);
+      line.modes[lower(K + k, k)] = lever * line.modes[lower(K + k, K + k)];
+    }
+    line.root_chi2 = sqrt(chi2);
+    usual_ = usual_ && chi2 < kInfinity;
+    return line;
+  }
+
+  FITLINE_NOINLINE Solution<Pack, D> descend() {
+    Vec<Pack, D> spread;
+    Vec<Pack, D> least;
+    UNROLLED_FOR (int j = 0; j < D; ++j) {
+      spread[j] = select(extent_[j] > 0.0, extent_[j], select(typical_[j] > 0.0, typical_[j], 1.0));
+      least[j] = select(typical_[j] > 0.0, Pack(0.0), 1.0);
+    }
+    const ErrorUnits<Pack, D> units(typical_, spread);
+
+    const auto hits = make_scratch<LaneHits<D>>();
+    hits->count = rows_;
+    for (Index i = 0; i < rows_; ++i) {
+      Row given = row(i);
+      UNROLLED_FOR (int j = 0; j < D; ++j) {
+        given.place[j] *= invert_binade(units.unit[j]);
+        given.errors.sigma[j] *= invert_binade(units.unit[j]) * invert_binade(units.error);
+      }
+      hits->hits[i] = {given.place, given.errors.root(least), select(given.used, Pack(1.0), 0.0)};
+      UNROLLED_FOR (int j = 0; j < D; ++j)
+        usual_ = usual_ && hits->hits[i].root[lower(j, j)] >= kLeastShare;
+    }
+
+    const Descent<Pack, D, LaneHits<D>> descent(*hits, free_);
+    const auto [start, gap] = descent.start();
+    auto [line, global] = descent.describe(descent.descend(start, kMostSteps, !usual_), gap);
+    usual_ = usual_ && global;
+    line.leave_units(units.unit, units.error);
+    UNROLLED_FOR (int j = 0; j < D; ++j) line.point.high[j] *= units.unit[j];
+    return line;
+  }
+
+  bool free_;
+  Index rows_;
+  PackMask usual_;
+  Scratch<Block<N>> block_ = make_scratch<Block<N>>();
+  Pack count_ = 0.0;
+  SplitPoint<Pack, D> origin_;
+  Vec<Pack, D> extent_ = filled<D>(Pack(0.0));
+  Vec<Pack, D> typical_ = extent_;  // the largest error on each axis
+};
+
+}  // namespace
+
+template <int D>
+LaneRecords<D> solve_lanes_with_errors(const Form& form, const Source& source,
+                                       std::span<const Rows> sets,
+                                       const Conditions<Pack, D>& conditions) {
+  return source.width == kCovarianceWidth<D>
+             ? LaneSolver<D, kCovarianceWidth<D>>(source, sets, conditions).solve(form)
+             : LaneSolver<D, 2 * D>(source, sets, conditions).solve(form);
+}
+
+template LaneRecords<2> solve_lanes_with_errors(const Form&, const Source&, std::span<const Rows>,
+                                                const Conditions<Pack, 2>&);
+template LaneRecords<3> solve_lanes_with_errors(const Form&, const Source&, std::span<const Rows>,
+                                                const Conditions<Pack, 3>&);
+
+}  // namespace fitline::FITLINE_ISA
