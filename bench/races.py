@@ -75,13 +75,17 @@ def numpy_stack(stack):
     return np.linalg.eigh(np.swapaxes(centred, 1, 2) @ centred)[1][..., -1]
 
 
-def lidar_points():
+def reference_folder():
     folder = os.environ.get("FITLINE_REFERENCE_DATA")
     if not folder:
         pytest.skip("FITLINE_REFERENCE_DATA does not name the folder of reference data")
+    return Path(folder)
+
+
+def lidar_points():
     import laspy
 
-    return np.ascontiguousarray(laspy.read(Path(folder) / "lidar" / "ahn4_powerline.laz").xyz)
+    return np.ascontiguousarray(laspy.read(reference_folder() / "lidar" / "ahn4_powerline.laz").xyz)
 
 
 def tripod_scan(n):

@@ -50,7 +50,9 @@ ERROR_SHARES = {
     "reduced_major_axis": (1, 1.5), "york": (1, 1), "york, scaled": (1, 1),
 }  # fmt: skip
 ERROR_FORMS = ("sigma", "exact", "covariance")
-MEETINGS = tuple(f"{count} {call}" for count in (3, 10) for call in ("fit", "absolute", "scaled"))
+MEETINGS = tuple(
+    f"{count} {call}" for count in (3, 10) for call in ("fit", "absolute", "scaled", "narrow")
+)
 LOSSES = ("tukey", "welsch", "cauchy", "huber", "fair", "l12", "l1")
 
 
@@ -128,6 +130,9 @@ def _meetings(case, rng, uneven):
     count, call = case.method.split()
     sigma = np.array(LINE_NOISE[case.noise]) * uneven[:, None, :, None]
     directions = rng.normal(size=(len(sigma), int(count), 1, sigma.shape[-1]))
+    if call == "narrow":  # a bundle some 20 times as wide as the errors of its directions
+        directions = np.eye(directions.shape[-1])[0] + directions * 0.3 / np.sqrt(case.n)
+        call = "absolute"
     directions /= np.linalg.norm(directions, axis=-1, keepdims=True)
     points = np.linspace(1, 3, case.n)[:, None] * directions
     points += sigma * rng.normal(size=points.shape)

@@ -41,6 +41,8 @@ def test_a_page_s_code_and_links(page):
         "fit_robust",
         "fit_with_errors",
         "meet",
+        "find_lines",
+        "split_lines",
         "eigh",
         "Moments",
         "Line.along",
@@ -62,6 +64,7 @@ def test_the_reference_names_everything():
         fitline.Moments,
         fitline.LineWithErrors,
         fitline.Meeting,
+        fitline.FoundLines,
     )
     for name in [*fitline.__all__, *(name for kind in kinds for name in dir(kind))]:
         assert name.startswith("_") or re.search(rf"\b{name}\b", text), name
@@ -80,7 +83,7 @@ def test_the_first_example():
     assert "direction [0.2857" in run_script("first_line.py")
 
 
-@pytest.mark.parametrize("name", ["five_points.py", "outliers.py", "trend_map.py"])
+@pytest.mark.parametrize("name", ["finding.py", "five_points.py", "outliers.py", "trend_map.py"])
 def test_the_pictures(name, tmp_path):
     run_script(name, tmp_path / "picture.png")
     assert (tmp_path / "picture.png").stat().st_size > 10_000

@@ -370,3 +370,44 @@ def test_shared_errors_work_with_every_selection():
         )
     with pytest.raises(ValueError, match="pass indices"):
         fit_with_errors(points, sigma=abs(points), by=Neighbors(k=5))
+
+
+def test_a_tuple_holds_columns():
+    sigma = np.random.default_rng(0).uniform(0.01, 0.1, (3, 3))
+    assert_same_lines(
+        fit_with_errors(cloud(3), sigma=tuple(sigma.T)),
+        fit_with_errors(cloud(3), sigma=sigma.tolist()),
+    )
+    with pytest.raises(ValueError, match="rows or columns"):
+        fit_with_errors(cloud(3), sigma=list(sigma))
+
+
+@pytest.mark.parametrize("unmeasured", [1e4, 1e6, 1e12])
+@pytest.mark.parametrize("sz", [0, 1e-6])
+def test_strips_that_each_measure_one_coordinate(unmeasured, sz):
+    points = np.arange(9)[:, None] * [0.1, 0.2, 1] + np.random.default_rng(0).normal(
+        0, [0.01, 0.01, 0], (9, 3)
+    )
+    sigma = np.tile([unmeasured, unmeasured, sz], (9, 1))
+    sigma[::3, 0] = sigma[1::3, 1] = 0.01
+    line = fit_with_errors(points, sigma=sigma)
+    parts = [fitline.regress(points[j::3, 2], points[j::3, j]) for j in (0, 1)]
+    assert_allclose(
+        line.direction[:2] / line.direction[2], [part.slope for part in parts], rtol=1e-7
+    )
+    assert line.chi2 == pytest.approx(sum(part.rss for part in parts) / 0.01**2)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_some_exact_coordinates_in_some_rows(seed):
+    rng = np.random.default_rng(seed)
+    sigma = np.full((6, 3), 0.1)
+    sigma[0, :2] = sigma[1 + seed % 5, seed % 3] = 0
+    points = np.arange(6)[:, None] * [1, 2, 3] + rng.normal(0, sigma)
+    line, covariance = (
+        fit_with_errors(points, sigma=sigma),
+        np.eye(3) * (sigma[:, None] ** 2 + 1e-12),
+    )
+    near = line.direction + rng.normal(size=(500, 3)) * np.logspace(-4, 0, 500)[:, None]
+    assert line.chi2 == pytest.approx(chi2_along(line.direction, points, covariance)[0], rel=1e-4)
+    assert line.chi2 <= chi2_along(near, points, covariance).min() * (1 + 1e-4)

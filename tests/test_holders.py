@@ -31,12 +31,14 @@ CLEAN = {
     "direction": VECTOR, "other": VECTOR, "origin": VECTOR, "at": POINTS[:4], "threshold": ONE,
     "scale": ONE, "radius": ONE * 2, "variance_ratio": ONE, "slope": ONE, "intercept": ONE,
     "sigma": POINTS % 3 + 1, "covariance": np.eye(3) * ONES[:, None, None], "normal": VECTOR,
+    "max_gap": ONE * 4, "along": VECTOR,
     "param": ONE, "tol": ONE, "matrices": POINTS.reshape(4, 3, 3),
     "offsets": np.array([0, 5, 12]), "indices": np.arange(12).reshape(3, 4),
     "on": X, "within": TWOS, "points0": POINTS, "x0": X, "y0": Y, "weights0": ONES, "by0": TWOS,
 }  # fmt: skip
 LENGTHS = {"points", "data", "x", "y", "z", "t", "sx", "sy", "through", "point", "origin", "at",
-           "threshold", "scale", "radius", "intercept", "param", "tol", "sigma"}  # fmt: skip
+           "threshold", "scale", "radius", "intercept", "param", "tol", "sigma",
+           "max_gap"}  # fmt: skip
 FOR_EACH_ROW = {
     "points",
     "x",
@@ -85,6 +87,18 @@ CALLS = {
     "crossing": lambda points0, point, normal: fit(points0).crossing(point, normal),
     "meet": lambda by: fitline.meet(Line.along(POINTS, POINTS[::-1] % 3 + 1), by=by),
     "signed_distance": lambda x0, y0, x, y: fit(x0, y0).signed_distance(x, y),
+    "find_lines": lambda points, threshold, max_gap, along, weights: fitline.find_lines(
+        points,
+        threshold=threshold,
+        max_gap=max_gap,
+        min_count=4,
+        along=along,
+        max_angle=1.5,
+        weights=weights,
+    ),
+    "split_lines": lambda x, y, threshold, by: fitline.split_lines(
+        x, y, threshold=threshold, by=by
+    ),
     "eigh": lambda matrices: fitline.eigh(matrices).eigenvalues,
     "Moments": lambda points, weights, through, toward: Moments(points, weights=weights).fit(
         through=through, toward=toward
@@ -228,6 +242,7 @@ def test_units_are_compared(holder, call):
             "direction",
             "other",
             "normal",
+            "along",
             "matrices",
         )
         if (relative and f"{name}0" not in arguments_of(call)) or (

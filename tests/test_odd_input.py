@@ -95,6 +95,10 @@ CALLS = [
     once(lambda p, **o: fitline.fit_with_errors(cloud(p.shape[0]), covariance=p, **o)),
     once(lambda p, **o: fitline.meet(fitline.fit(p, by=Rolling(3), **o))),
     once(lambda p, **o: LINE.crossing(p, p)),
+    each(lambda p, **o: fitline.find_lines(p, threshold=0.5, min_count=2, max_gap=2, **o)),
+    each(lambda p, **o: fitline.find_lines(p, threshold=1e-3, weights=p[..., 0], **o)),
+    each(lambda p, **o: fitline.split_lines(p, threshold=0.5, closed=True, **o)),
+    each(lambda p, **o: fitline.split_lines(p, threshold=2, max_gap=3, weights=p[..., 0], **o)),
     each(fitline.fit_robust),
     each(lambda p, **o: fitline.fit_robust(p, loss="l1", weights=p[..., 0], **o)),
     each(

@@ -39,6 +39,8 @@ def specimens():
         "errors": fitline.fit_with_errors(points, sigma=abs(points % 1) / 50, errors="scaled"),
         "a regression's line": fitline.york(x, y, 0.1, 0.2).line,
         "meeting": fitline.meet(fitline.fit(points.reshape(4, 3, 3)), by=labels[:4]),
+        "found": fitline.find_lines(points, threshold=0.05, min_count=3, by=labels),
+        "split": fitline.split_lines(points[np.argsort(x)], threshold=0.05),
         "moments": fitline.Moments(points * 1e200, weights=x).update(points[:2] * 1e200),
         "moments of groups": fitline.Moments(x, y, by=labels).update(x[:4], y[:4], by=list("ccaa")),
         "moments of a stack": fitline.Moments(points.reshape(2, 6, 3)),
@@ -55,7 +57,7 @@ def figures(name, stored):
     if isinstance(stored, fitline.Moments):
         stored = stored.regress() if "times" in name else stored.fit()
     values = stored.to_dict()
-    for field in ("axes", "centroid", "covariance", "weights", "inliers"):
+    for field in ("axes", "centroid", "covariance", "weights", "inliers", "labels"):
         if hasattr(stored, field):
             values[field] = getattr(stored, field)
     if hasattr(stored, "weights"):

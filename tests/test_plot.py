@@ -107,3 +107,17 @@ def test_a_meeting_has_its_region(dims):
     offsets = np.transpose(getattr(ring, "get_data_3d", ring.get_data)())[:60] - vertex.point
     sizes = (offsets @ np.linalg.inv(vertex.covariance) * offsets).sum(axis=1)
     np.testing.assert_allclose(sizes, {2: 5.991, 3: 7.815}[dims], rtol=1e-4)
+
+
+@pytest.mark.parametrize("search", [fitline.find_lines, fitline.split_lines])
+def test_found_lines_have_the_colours_of_their_points(search):
+    t = np.arange(1.0, 21)
+    points = np.vstack([np.column_stack([t, 0 * t]), [[5, 50]], np.column_stack([0 * t, t])])
+    found = search(points, threshold=0.1)
+    strays, *groups, first, second = fitline.plot(found, points).lines
+    assert strays.get_xydata().tolist() == [[5, 50]]
+    assert first.get_color() != second.get_color()
+    for i, (group, line) in enumerate(zip(groups, (first, second), strict=True)):
+        assert group.get_color() == line.get_color()
+        assert (group.get_xydata() == points[found.labels == i]).all()
+        assert (line.get_xydata()[:2] == found.ends[i]).all()

@@ -54,6 +54,12 @@ JOBS = {
     "meet": lambda **o: fitline.meet(
         fitline.fit(LATTICE.reshape(-1, 5, 3)), by=LABELS[:12_000], **o
     ),
+    "find_lines": lambda **o: fitline.find_lines(
+        POINTS[:60_000].reshape(-1, 200, 3), threshold=0.03, **o
+    ),
+    "split_lines": lambda **o: fitline.split_lines(
+        LATTICE, threshold=3, by=LABELS[:60_000] % 99, **o
+    ),
     "robust": lambda **o: fitline.fit_robust(POINTS, by=ONE_GIANT, **o),
     "ransac": lambda **o: fitline.ransac(POINTS, threshold=0.03, **o),
     "eigh": lambda **o: fitline.eigh(POINTS.reshape(-1, 3, 3), **o),
@@ -148,6 +154,8 @@ def test_memory_beyond_the_input():
         "fitline.york(p[:, 0], p[:, 1], 1, p[:, 2], by=fitline.Rolling(10**5))",
         "fitline.york(*p.T[:2], 1, 1, by=fitline.Rolling(1e5, on=np.arange(len(p)), center=True))",
         "fitline.fit_with_errors(p, sigma=p**4)",
+        "fitline.find_lines(np.broadcast_to(p, (20, *p.shape)), threshold=1e-3)",
+        "fitline.split_lines(np.broadcast_to(p, (50, *p.shape)), threshold=0.3)",
         "fitline.Moments(np.broadcast_to(p, (10**5, *p.shape)))",
         "fitline.fit(p, by=fitline.Neighbors(k=10**5))",
         "fitline.fit(p, by=fitline.Neighbors(radius=0.5))",

@@ -6,6 +6,7 @@ pybind11_add_module(_core NO_EXTRAS
   compat_opencv.cpp
   eigh.cpp
   figures.cpp
+  finding.cpp
   fits.cpp
   labels.cpp
   moments.cpp

@@ -85,10 +85,10 @@ py::object robust_request(py::handle type, py::handle prepared, py::handle weigh
 }
 
 py::object ransac_request(py::handle type, py::handle prepared, py::handle inliers,
-                          double threshold, double confidence, Index max_trials,
-                          std::uint64_t seed) {
+                          double threshold, double confidence, Index max_trials, std::uint64_t seed,
+                          py::handle cone) {
   Request request(prepared);
-  const RansacOptions search{threshold, confidence, max_trials, seed};
+  const RansacOptions search{threshold, confidence, max_trials, seed, cone_from(cone)};
   const std::span<bool> out = Array(inliers).values<bool>();
   return solve(type, request,
                [&](const Points& points, const Selection& by, const LineOptions& options) {
@@ -121,7 +121,7 @@ void bind_fits(py::module_& module) {
   module.def("fit_robust", robust_request, "type"_a, "request"_a, "weights"_a, py::kw_only(),
              "loss"_a, "scale"_a);
   module.def("ransac", ransac_request, "type"_a, "request"_a, "inliers"_a, py::kw_only(),
-             "threshold"_a, "confidence"_a, "max_trials"_a, "seed"_a);
+             "threshold"_a, "confidence"_a, "max_trials"_a, "seed"_a, "cone"_a);
   module.def("along", along);
 }
 

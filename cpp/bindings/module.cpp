@@ -25,6 +25,7 @@ PYBIND11_MODULE(_core, module) {
   bind_figures(module);
   bind_queries(module);
   bind_fits(module);
+  bind_finding(module);
   bind_small_calls(module);
   bind_shortcut(module);
   bind_moments(module);

@@ -40,6 +40,12 @@ LineOptions line_options(py::handle pins) {
   return options;
 }
 
+std::optional<Cone> cone_from(py::handle cone) {
+  if (cone.is_none()) return std::nullopt;
+  const auto [along, max_angle] = cone.cast<std::pair<std::array<double, 3>, double>>();
+  return Cone{along, max_angle};
+}
+
 Model model_from(py::handle model) {
   const py::object x = field<"x">(model);
   return {

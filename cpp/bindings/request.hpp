@@ -33,6 +33,9 @@ class Input {
 // From a `Pins`.
 LineOptions line_options(py::handle pins);
 
+// From (along, max_angle), or None.
+std::optional<Cone> cone_from(py::handle cone);
+
 // From a `Model`.
 Model model_from(py::handle model);
 

@@ -9,6 +9,7 @@ void bind_storage(pybind11::module_& module);
 void bind_figures(pybind11::module_& module);
 void bind_queries(pybind11::module_& module);
 void bind_fits(pybind11::module_& module);
+void bind_finding(pybind11::module_& module);
 void bind_small_calls(pybind11::module_& module);
 void bind_shortcut(pybind11::module_& module);
 void bind_moments(pybind11::module_& module);

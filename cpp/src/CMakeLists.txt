@@ -2,6 +2,7 @@
 add_library(fitline STATIC
   api/eigh.cpp
   api/figures.cpp
+  api/finding.cpp
   api/fitting.cpp
   api/line.cpp
   api/meeting.cpp
@@ -37,6 +38,7 @@ set(kernel_sources
   input/gather.cpp
   kernels/eigh.cpp
   kernels/figures.cpp
+  kernels/finding.cpp
   kernels/lines.cpp
   kernels/lines_with_errors.cpp
   kernels/meetings.cpp
@@ -55,6 +57,8 @@ set(kernel_sources
   solvers/errors/lanes.cpp
   solvers/errors/points.cpp
   solvers/errors/york.cpp
+  solvers/finding/find.cpp
+  solvers/finding/split.cpp
   solvers/jackknife.cpp
   solvers/line.cpp
   solvers/regression.cpp

@@ -1,4 +1,4 @@
-"""Pick the wires out of an airborne LAS or LAZ file.
+"""Pick the wires out of an airborne LAS or LAZ file, and fit straight pieces to them.
 
     python wires.py scan.laz [picture.png]
 
@@ -14,6 +14,7 @@ import numpy as np
 import fitline
 
 WIRE_CLASS = 14
+MOST_GAP = 3.0
 
 
 def find_wires(points):
@@ -31,18 +32,27 @@ def find_wires(points):
     return fitline.fit(points[seeds], by=around).count > 0.5 * fitline.fit(points, by=around).count
 
 
-def draw(points, wires, path):
+def straight_pieces(points):
+    """Lines along the wires. A wire sags, so it takes several, and none crosses a hole."""
+    return fitline.find_lines(points, threshold=0.15, max_gap=MOST_GAP, min_count=10)
+
+
+def draw(points, wires, pieces, path):
     import matplotlib.pyplot as plt
 
     # Seen from above and from the side, along the wires' own direction.
     span = fitline.fit(points[wires, :2])
     along, across = ((points[:, :2] - span.point) @ span.axes.T).T
+    end_along, end_across = ((pieces.ends[..., :2] - span.point) @ span.axes.T).T
     figure, axes = plt.subplots(2, figsize=(10, 7), sharex=True, layout="constrained")
-    for ax, height, label in zip(
-        axes, (across, points[:, 2]), ("across (m)", "height (m)"), strict=True
-    ):
+    views = [
+        (across, end_across, "across (m)"),
+        (points[:, 2], pieces.ends[..., 2].T, "height (m)"),
+    ]
+    for ax, (height, end_height, label) in zip(axes, views, strict=True):
         ax.plot(along[~wires], height[~wires], ",", color="silver")
-        ax.plot(along[wires], height[wires], ",", color="tab:red")
+        ax.plot(along[wires], height[wires], ",", color="black")
+        ax.plot(end_along, end_height, linewidth=0.8)
         ax.set(ylabel=label)
     axes[1].set(xlabel="along (m)")
     figure.savefig(path)
@@ -63,8 +73,11 @@ def main():
     if labelled.any() and wires.any():
         precision, recall = labelled[wires].mean(), wires[labelled].mean()
         print(f"against class 14: precision {precision:.3f}, recall {recall:.3f}")
+
+    pieces = straight_pieces(points[wires])
+    print(f"{len(pieces)} straight pieces hold {pieces.count.sum()} of them")
     if arguments.picture and wires.any():
-        draw(points, wires, arguments.picture)
+        draw(points, wires, pieces, arguments.picture)
 
 
 if __name__ == "__main__":

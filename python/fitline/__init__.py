@@ -4,6 +4,7 @@ from . import compat
 from ._config import __version__, show_config
 from ._core import Status
 from ._eigh import eigh
+from ._finding import find_lines, split_lines
 from ._fit import fit, fit_with_errors
 from ._input.rolling import Rolling
 from ._input.selections import Neighbors, Segments
@@ -11,6 +12,7 @@ from ._meet import meet
 from ._moments import Moments
 from ._plot import plot
 from ._regress import regress, york
+from ._results.found_lines import FoundLines
 from ._results.line import Line, LineWithErrors
 from ._results.meeting import Meeting
 from ._results.regression import Regression, YorkRegression
@@ -22,6 +24,7 @@ __all__ = [
     "AmbiguousFitWarning",
     "ConvergenceWarning",
     "FitError",
+    "FoundLines",
     "Line",
     "LineWithErrors",
     "Meeting",
@@ -37,6 +40,7 @@ __all__ = [
     "__version__",
     "compat",
     "eigh",
+    "find_lines",
     "fit",
     "fit_robust",
     "fit_with_errors",
@@ -45,5 +49,6 @@ __all__ = [
     "ransac",
     "regress",
     "show_config",
+    "split_lines",
     "york",
 ]

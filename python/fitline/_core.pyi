@@ -1,7 +1,7 @@
 # `./dev lint` checks this against the module, which defines the enums and their values.
 import enum
 from collections.abc import Callable
-from typing import Any, TypeVar, final, type_check_only
+from typing import Any, TypeAlias, TypeVar, final, type_check_only
 
 from typing_extensions import disjoint_base
 
@@ -18,6 +18,7 @@ COMPILER: str
 MOST_HELD_POINTS: int
 
 _T = TypeVar("_T", bound=Stored)
+_Cone: TypeAlias = tuple[list[float], float] | None
 
 class Status(enum.IntEnum):
     OK = ...
@@ -191,7 +192,28 @@ def ransac(
     confidence: float,
     max_trials: int,
     seed: int,
+    cone: _Cone,
 ) -> _T: ...
+def find_lines(
+    type: type[_T],
+    request: Request,
+    threshold: float,
+    min_count: int,
+    max_gap: float,
+    max_lines: int,
+    cone: _Cone,
+    seed: int,
+    /,
+) -> tuple[_T, Array, Floats, Array]: ...
+def split_lines(
+    type: type[_T],
+    request: Request,
+    threshold: float,
+    min_count: int,
+    max_gap: float,
+    closed: bool,
+    /,
+) -> tuple[_T, Array, Floats, Array]: ...
 def along(type: type[_T], points: Data, directions: Data, shape: tuple[int, ...], /) -> _T: ...
 def measure(data: Data, workers: int, /) -> Moments: ...
 def measure_table(request: Request, size: int, /) -> MomentsTable: ...

@@ -105,7 +105,8 @@ def fit_with_errors(
     ----------
     sigma
         Standard deviations along the axes: (d,) for all points, (n, d), or a stack that broadcasts
-        against the points. Zero means an exact coordinate.
+        against the points, or a tuple of columns such as (sx, sy, 0). Zero means an exact
+        coordinate.
     covariance
         In place of `sigma`: (d, d) for all points, (n, d, d), or a stack.
     errors

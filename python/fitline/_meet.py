@@ -3,11 +3,14 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from . import _core
 from ._input.columns import Data
 from ._input.dimensions import for_each_fit
-from ._input.reading import unwrap
+from ._input.reading import Reading
 from ._input.request import make_request, refuse_overlaps
+from ._interop.frames import row_index
 from ._results.line import Line
 from ._results.meeting import Meeting
 
@@ -47,11 +50,16 @@ def meet(lines: Line | Sequence[Line], *, by: Any = None, workers: int | None = 
         return _meet_listed(lines, workers)
 
     about = lines._about
-    if hasattr(by, "index") and getattr(by, "ndim", 0) == 1:
-        for_each_fit(unwrap("by", by), about.layout, lines.keys)
+    if (index := None if by is None else row_index(by)) is not None:
+        for_each_fit(Reading("by", np.empty(0), indexes=(index,)), None, lines.keys)
     layout = None if about.layout is None or by is not None else about.layout.without_last()
     described = about._replace(layout=layout, keys=(), rows_axis=-1)
-    data = Data((), ("lines",), lines.shape or (1,), description=described)
+    index = (
+        None
+        if about.layout is None or not lines.shape
+        else about.layout.labels(about.layout.dims[-1])
+    )
+    data = Data((), ("lines",), lines.shape or (1,), description=described, row_index=index)
     request = make_request(data, by, workers)
     meeting = _core.meet(Meeting, request, [lines])
     return meeting._described(request.data.description, request.keys)._reported()
@@ -63,8 +71,13 @@ def _meet_listed(lines: Any, workers: Any) -> Meeting:
         raise TypeError(f"lines must be many fits, or a list of Lines; got {lines!r:.60}")
     first, shape, about = listed[0], listed[0].shape, listed[0]._about
     for line in listed[1:]:
-        about = about._replace(x=about.x.joined("lines", line._about.x, "the first line"))
+        about.check_names("lines", line._about.names)
+        about = about._replace(
+            x=about.x.joined("lines", line._about.x, "the first line"),
+            names=about.names if len(about.names) else line._about.names,
+        )
         first._paired(line, "lines")
+        first = line if first.keys is None and first._about.layout is None else first
         if line.shape != shape:
             raise ValueError(f"lines must all have one shape; got {shape} and {line.shape}")
     parts = [_core.with_records(line, line._records[..., None, :]) for line in listed]

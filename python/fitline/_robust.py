@@ -1,6 +1,5 @@
 """`fit_robust` and `ransac`: lines that outliers do not move."""
 
-import functools
 from typing import Any, TypeVar
 
 import numpy as np
@@ -8,7 +7,8 @@ import numpy as np
 from . import _core
 from ._input.columns import Data, places_data
 from ._input.options import by_name, choice, integer, positive, probability
-from ._input.request import Request, make_request, refuse_overlaps
+from ._input.request import Request
+from ._input.search import cone_of, request_for_rows, seed_of
 from ._interop.dask import LazyFit
 from ._interop.dask_blocks import is_lazy
 from ._results.robust_lines import LineWithRows, RansacLine, RobustLine
@@ -69,7 +69,7 @@ def fit_robust(
 def _solve_robust(
     data: Data, by: Any, workers: Any, through: Any, toward: Any, loss: _core.Loss, scale: float
 ) -> RobustLine:
-    request = _request("fit_robust", data, by, workers, through, toward)
+    request = request_for_rows("fit_robust", data, by, workers, through, toward)
     final_weights = np.zeros(data.shape)
     line = _core.fit_robust(RobustLine, request, final_weights, loss=loss, scale=scale)
     return _with_rows(line, request, final_weights)._reported()
@@ -84,6 +84,8 @@ def ransac(
     threshold: float,
     confidence: float = 0.999,
     max_trials: int = 10_000,
+    along: ArrayLike = None,
+    max_angle: float | None = None,
     rng: "int | np.random.Generator | None" = 0,
     weights: ArrayLike = None,
     through: ArrayLike = None,
@@ -102,6 +104,8 @@ def ransac(
         Stop once a sample of inliers alone has been drawn with this probability.
     max_trials
         Stop after this many samples in any case. The status is then NOT_CONVERGED.
+    along, max_angle
+        Take only lines within this many radians of that vector.
     rng
         A seed or a NumPy Generator. None draws a fresh seed.
     weights
@@ -121,7 +125,8 @@ def ransac(
         "threshold": positive("threshold", threshold, data.description.x),
         "confidence": probability("confidence", confidence),
         "max_trials": integer("max_trials", max_trials, 1),
-        "seed": _seed_of(rng) if isinstance(rng, int) else _draw_seed(rng),
+        "seed": seed_of(rng),
+        "cone": cone_of(along, max_angle, data),
     }
     if not is_lazy(data):
         return _solve_ransac(data, by, workers, through, toward, search)
@@ -132,38 +137,19 @@ def ransac(
 def _solve_ransac(
     data: Data, by: Any, workers: Any, through: Any, toward: Any, search: dict[str, Any]
 ) -> RansacLine:
-    request = _request("ransac", data, by, workers, through, toward)
+    request = request_for_rows("ransac", data, by, workers, through, toward)
     inliers = np.zeros(data.shape, bool)
     line = _with_rows(_core.ransac(RansacLine, request, inliers, **search), request, inliers)
-    if not line.shape and line.status is _core.Status.TOO_FEW and data.shape[0] > 2:
+    if (
+        not line.shape
+        and line.status is _core.Status.TOO_FEW
+        and (data.shape[0] > 2 or search["cone"])
+    ):
         raise FitError(
             f"no consensus: too few usable points lie within threshold={search['threshold']} "
-            "of any line tried"
+            f"of any line tried{' within max_angle of along' if search['cone'] else ''}"
         )
     return line._reported()
-
-
-def _draw_seed(rng: Any) -> int:
-    try:
-        return int(np.random.default_rng(rng).integers(2**63))
-    except (TypeError, ValueError):
-        raise TypeError(
-            f"rng must be a seed of 0 or more, or a numpy.random.Generator; got {rng!r}"
-        ) from None
-
-
-_seed_of = functools.lru_cache(_draw_seed)  # making a Generator costs more than a small fit
-
-
-def _request(
-    name: str, data: Data, by: Any, workers: int | None, through: ArrayLike, toward: ArrayLike
-) -> Request:
-    refuse_overlaps(by, f"{name} gives each row one result")
-    if by is None and data.shape[-1] > _core.MOST_HELD_POINTS:  # before a result for each is made
-        raise ValueError(
-            f"{name} takes at most {_core.MOST_HELD_POINTS} points a fit; got {data.shape[-1]}"
-        )
-    return make_request(data, by, workers, through, toward)
 
 
 def _with_rows(line: _Line, request: Request, rows: Array) -> _Line:

@@ -1,4 +1,4 @@
-// Lines with errors, crossings and meetings, on points whose answers are known exactly.
+// Lines with errors, crossings, meetings and searches, on points whose answers are known exactly.
 #include "checks.hpp"
 
 namespace checks {
@@ -40,6 +40,24 @@ void geometry() {
   });
   expect_near(vertices[9].point()[1], 7, 1e-13, "meet");
   expect_near(meet(tracks).point()[0], 5, 1e-11, "one long meeting");
+
+  // The sides of a square, without its corners.
+  std::vector<int> square;
+  for (int side = 0; side < 4; ++side) {
+    for (int t = -19; t < 20; ++t) {
+      const int sign = side < 2 ? 1 : -1;
+      square.insert(square.end(),
+                    {sign * (side % 2 == 0 ? t : 20), sign * (side % 2 == 0 ? -20 : t)});
+    }
+  }
+  const Points ring = Points::interleaved(square.data(), 156, 2);
+  std::vector<Index> labels(156);
+  const FoundLines sides = split_lines(ring, {.threshold = 0.1, .closed = true}, labels);
+  expect(sides.size() == 4 && labels[77] == 1 && labels[78] == 2 && sides.ends[0] == -19,
+         "split_lines");
+  const FoundLines upright =
+      find_lines(ring, {.threshold = 0.1, .cone = Cone{{0, 1}, 0.1}}, labels);
+  expect(upright.size() == 2 && labels[0] == -1 && upright[1].count() == 39, "find_lines");
 
   const Line wall = Line::along({0, 2}, {-1, 0});
   expect(wall.polar().rho == 2, "polar");

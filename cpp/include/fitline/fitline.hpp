@@ -2,6 +2,7 @@
 #pragma once
 
 #include "fitline/eigh.hpp"
+#include "fitline/finding.hpp"
 #include "fitline/labels.hpp"
 #include "fitline/line.hpp"
 #include "fitline/meeting.hpp"

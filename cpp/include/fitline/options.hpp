@@ -1,6 +1,7 @@
 // The options of the fits, for designated initialisers: fit(points, {.through = PerFit(0, 0, 0)}).
 #pragma once
 
+#include <limits>
 #include <optional>
 
 #include "fitline/execution.hpp"
@@ -83,11 +84,36 @@ struct RobustOptions {
   bool standard_error = true;    // false saves a pass, and leaves direction_stderr NaN
 };
 
+// The directions within `max_angle` radians of `along`, or of its opposite.
+struct Cone {
+  std::array<double, 3> along;
+  double max_angle;
+};
+
 struct RansacOptions {
   double threshold = 0;       // the greatest distance of an inlier
   double confidence = 0.999;  // stop once a sample of inliers alone has been drawn this surely
   Index max_trials = 10'000;
   std::uint64_t seed = 0;
+  std::optional<Cone> cone = {};
+};
+
+inline constexpr double kAnyGap = std::numeric_limits<double>::infinity();
+
+struct FindOptions {
+  double threshold = 0;      // the greatest distance of a point from its line
+  Index min_count = 0;       // 0 for as many as chance would not give
+  double max_gap = kAnyGap;  // between a line's points, along it
+  Index max_lines = 0;       // in a set; 0 for all
+  std::optional<Cone> cone = {};
+  std::uint64_t seed = 0;
+};
+
+struct SplitOptions {
+  double threshold = 0;
+  Index min_count = 2;
+  double max_gap = kAnyGap;  // between a line's successive points
+  bool closed = false;       // the first row follows the last
 };
 
 }  // namespace fitline

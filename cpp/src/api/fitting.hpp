@@ -63,6 +63,8 @@ class Fitting {
 // Throws for a model that a fit of this kind cannot have.
 void check_model(Kind kind, const Model& model);
 
+void check_cone(const std::optional<Cone>& cone, int dims);
+
 // Points that saved moments stand for.
 inline Points without_rows(int dims, std::span<const Index> stack = {}) {
   Points points;

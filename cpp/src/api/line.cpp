@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include <numbers>
+
 #include "api/toward.hpp"
 #include "input/checks.hpp"
 #include "solvers/layouts.hpp"
@@ -29,6 +31,15 @@ Records fit_with_rows(Kind kind, const Points& points, const Selection& by,
   });
 }
 
+bool is_finite(const Vector& vector) {
+  return std::ranges::all_of(vector, [](double value) { return std::isfinite(value); });
+}
+
+bool is_vector(const Vector& vector, int dims) {
+  return is_finite(vector) &&
+         std::any_of(vector.begin(), vector.begin() + std::clamp(dims, 0, 3), std::identity());
+}
+
 std::array<Column, 3> columns_of(const Vector& vector) {
   return {Column::of(vector.data()), Column::of(&vector[1]), Column::of(&vector[2])};
 }
@@ -45,6 +56,13 @@ Records solve_lines(Fitting& fitting, Form form, const LineOptions& options, dou
 }
 
 }  // namespace
+
+void check_cone(const std::optional<Cone>& cone, int dims) {
+  if (!cone) return;
+  require(is_vector(cone->along, dims), "along must be finite and not zero");
+  require(cone->max_angle > 0 && cone->max_angle <= std::numbers::pi / 2,
+          "max_angle must be positive and at most pi / 2, in radians");
+}
 
 Records fit_lines(Fitting& fitting, const LineOptions& options) {
   return solve_lines(fitting, fitting.form(Kind::line), options, 1, kernels().fit_lines);
@@ -115,6 +133,7 @@ Many<Line> ransac_many(const Points& points, const Selection& by, const RansacOp
   require(is_positive(search.threshold), "threshold must be positive and finite");
   require(search.confidence > 0 && search.confidence < 1, "confidence must lie between 0 and 1");
   require(search.max_trials >= 1, "max_trials must be at least 1");
+  check_cone(search.cone, points.dims);
   return Many<Line>(fit_with_rows(
       Kind::ransac_line, points, by, options, inliers, static_cast<double>(search.max_trials),
       [&](const Call& call, bool* out) { kernels().fit_ransac_lines(call, search, out); }));
@@ -170,9 +189,7 @@ Polar Line::polar() const {
 }
 
 Meeting Line::crossing(const Vector& place, const Vector& normal) const {
-  const auto finite = [](double value) { return std::isfinite(value); };
-  require(std::ranges::all_of(place, finite) && std::ranges::all_of(normal, finite) &&
-              std::ranges::any_of(std::span(normal).first(dims()), std::identity()),
+  require(is_finite(place) && is_vector(normal, dims()),
           "the plane's point and normal must be finite, and the normal not zero");
   return derived<Meeting>(Figure::crossing,
                           {.vector = columns_of(normal), .place = columns_of(place)});

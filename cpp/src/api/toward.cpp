@@ -47,6 +47,10 @@ Orientation::Orientation(const LineOptions& options, Fitting& fitting)
     require(row_of(vectors, row) != Components{}, "toward must be finite and not zero");
 }
 
+void Orientation::apply(Records& lines, Index line, Index set, const Chord& chord) const {
+  if (vectors_ || last_) turn(lines, line, vectors_ ? row_of(*vectors_, set) : chord);
+}
+
 void Orientation::apply(const Call& call, const Column& used) const {
   const Job& job = call.job;
   if (vectors_ && job.plan.fits > 0) {

@@ -14,6 +14,9 @@ class Orientation {
   // an entry for each row of each set.
   void apply(const Call& call, const Column& used = {}) const;
 
+  // For one of the lines that were found in a set.
+  void apply(Records& lines, Index line, Index set, const Chord& chord) const;
+
  private:
   std::optional<Source> vectors_;
   bool last_;

@@ -8,6 +8,16 @@ namespace fitline::FITLINE_ISA {
 // Directions closer than this, in radians, are parallel: it is twice their accuracy.
 inline constexpr double kParallel = 64 * kEpsilon;
 
+// For a direction and a normal of about unit length. Lines that hold their own errors may have
+// axes of any scales, and each component of their direction is accurate on its own.
+template <class V, std::size_t N>
+FITLINE_INLINE Mask<V> is_parallel(const std::array<V, N>& direction,
+                                   const std::array<V, N>& normal, bool any_scales) {
+  V terms(any_scales ? 0 : 1);
+  for (std::size_t j = 0; j < N && any_scales; ++j) terms += abs(direction[j] * normal[j]);
+  return abs(dot(direction, normal)) <= V(kParallel) * terms;
+}
+
 template <class V, int D>
 using MeetingRecord = Vec<V, MeetingColumns(D).end>;
 
@@ -63,7 +73,7 @@ FITLINE_INLINE MeetingRecord<V, D> crossing_of(const Record<V>& record, const Ve
     found.point[j] = select(others == V(0) && abs(normal[j]) == V(1) && abs(t) < V(kInfinity),
                             place[j], found.point[j]);
   }
-  return found.record(abs(approach) <= V(kParallel));
+  return found.record(is_parallel(line.direction, normal, stores_errors(record.form())));
 }
 
 // The two lines' errors are taken to be independent.
@@ -84,7 +94,8 @@ FITLINE_INLINE MeetingRecord<V, 2> intersection_of(const Record<V>& first,
                         .status = select(first_says, first.status(), second.status())};
   found.add_errors(first, a.direction, t, b.left());
   found.add_errors(second, b.direction, cross(gap, a.direction)[0] / sine, a.left());
-  return found.record(abs(sine) <= V(kParallel));
+  return found.record(is_parallel(a.direction, b.left(),
+                                  stores_errors(first.form()) && stores_errors(second.form())));
 }
 
 }  // namespace fitline::FITLINE_ISA

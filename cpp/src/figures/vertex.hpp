@@ -1,13 +1,15 @@
 // The point nearest to many lines.
 //
 // Each line asks that the point's offsets across it be 0. Those equations are solved by rotations,
-// which keep their digits for nearly parallel lines and for weights of any ratio. A line's weight
-// is the inverse of its covariance where the point lies along it, so the two are iterated.
+// which keep their digits for nearly parallel lines and for weights of any ratio. With covariances,
+// it minimises chi² by Gauss and Newton's method: a line's errors grow along it, so each is first
+// turned as far toward the point as its errors suggest.
 #pragma once
 
 #include <vector>
 
 #include "figures/crossings.hpp"
+#include "solvers/errors/residuals.hpp"
 
 namespace fitline::FITLINE_ISA {
 
@@ -59,8 +61,9 @@ class Vertex {
   MeetingRecord<Pack, D> solve() {
     for (Pack& sum : tally_) sum = total(sum);
     const Pack count = tally_[kCount];
-    Equations equations =
-        collect([](const Member& member) { return std::pair(filled<K>(member.used), Pack(0.0)); });
+    Equations equations = collect([](const Member& member) {
+      return Demand{member.across, member.offset, {filled<K>(member.used)}};
+    });
     Pack volume = 1.0;
     UNROLLED_FOR (int j = 0; j < D; ++j) volume *= equations.pivot[j] / count;
     const PackMask parallel = count > 1.0 && !(volume > kParallel * kParallel / 4);
@@ -138,18 +141,25 @@ class Vertex {
 
   [[nodiscard]] Pack total(Pack sum) const { return joined_ ? xsimd::reduce_add(sum) : sum; }
 
-  // weigh(member) gives the weights of its first equation and of its second less shear times that.
-  template <class Weigh>
-  [[nodiscard]] FITLINE_INLINE Equations collect(const Weigh& weigh) const {
+  // What one line asks: that normal · x = offset.
+  struct Demand {
+    std::array<Vec<Pack, D>, K> normal;
+    Vec<Pack, K> offset;
+    Metric<K> metric;
+  };
+
+  template <class Ask>
+  [[nodiscard]] FITLINE_INLINE Equations collect(const Ask& ask) const {
     Equations equations = Equations::empty();
     for (const Member& member : members_) {
-      const auto [weights, shear] = weigh(member);
+      const Demand demand = ask(member);
       Vec<Pack, D + 1> before;
       UNROLLED_FOR (int k = 0; k < K; ++k) {
         Vec<Pack, D + 1> row;
-        std::ranges::copy(member.across[k], row.begin());
-        row[D] = member.offset[k];
-        absorb(equations, weights[k], k == 0 ? row : step(row, -shear, before));
+        UNROLLED_FOR (int j = 0; j <= D; ++j)
+          row[j] = j < D ? demand.normal[k][j] : demand.offset[k];
+        absorb(equations, demand.metric.weight[k],
+               k == 0 ? row : step(row, -demand.metric.shear, before));
         before = row;
       }
     }
@@ -176,6 +186,34 @@ class Vertex {
     return x;
   }
 
+  [[nodiscard]] FITLINE_INLINE Demand demand_on_step(const Member& member, Pack rounding) const {
+    const Pack t = dot(member.direction, point_) - member.along;
+    Vec<Pack, kEntries> c;
+    Vec<Pack, kEntries> rate;  // half the derivative of c in t
+    UNROLLED_FOR (int i = 0; i < kEntries; ++i) {
+      const Pack linear = member.variance[kEntries + i];
+      const Pack square = member.variance[2 * kEntries + i];
+      c[i] = mul_add(mul_add(square, t, linear), t, member.variance[i]);
+      rate[i] = mul_add(square, t, 0.5 * linear);
+    }
+    Demand demand;
+    const Pack least = mul_add(abs(c[0] + c.back()), Pack(64 * kEpsilon), rounding);
+    demand.metric.weight[0] = member.used / max(c[0], least);
+    if constexpr (K == 2) {
+      demand.metric.shear = c[1] * demand.metric.weight[0];
+      demand.metric.weight[1] = member.used / max(mul_sub(demand.metric.shear, c[1], c[2]), least);
+    }
+    UNROLLED_FOR (int k = 0; k < K; ++k)
+      demand.offset[k] = member.offset[k] - dot(member.across[k], point_);
+    const Vec<Pack, K> pull = demand.metric.times(demand.offset);
+    UNROLLED_FOR (int k = 0; k < K; ++k) {
+      Pack turn = 0.0;
+      UNROLLED_FOR (int j = 0; j < K; ++j) turn = mul_add(rate[j + k], pull[j], turn);
+      demand.normal[k] = step(member.across[k], turn, member.direction);
+    }
+    return demand;
+  }
+
   // Moves the `open` lanes' points until a step is under 1e-4 of their errors. Returns those that
   // did not get there.
   PackMask reweigh(Equations& equations, PackMask open) {
@@ -186,24 +224,9 @@ class Vertex {
       const Pack rounding = mul_add(tally_[kExtent] / tally_[kCount] + dot(point_, point_),
                                     Pack(kEpsilon * kEpsilon), Pack(0x1p-400));
       const Equations next = collect([&](const Member& member) FITLINE_INLINE_LAMBDA {
-        const Pack t = dot(member.direction, point_) - member.along;
-        Vec<Pack, kEntries> c;
-        UNROLLED_FOR (int i = 0; i < kEntries; ++i) {
-          c[i] =
-              mul_add(mul_add(member.variance[2 * kEntries + i], t, member.variance[kEntries + i]),
-                      t, member.variance[i]);
-        }
-        const Pack least = mul_add(abs(c[0] + c.back()), Pack(64 * kEpsilon), rounding);
-        const Pack first = member.used / max(c[0], least);
-        if constexpr (K == 1) {
-          return std::pair(Vec<Pack, 1>{first}, Pack(0.0));
-        } else {
-          const Pack shear = c[1] * first;
-          return std::pair(
-              Vec<Pack, 2>{first, member.used / max(mul_sub(shear, c[1], c[2]), least)}, shear);
-        }
+        return demand_on_step(member, rounding);
       });
-      const Vec<Pack, D> change = step(solution(next, point_, D), Pack(-1.0), point_);
+      const Vec<Pack, D> change = solution(next, point_, D);
       Pack size = 0.0;
       UNROLLED_FOR (int j = 0; j < D; ++j) {
         Pack part = change[j];

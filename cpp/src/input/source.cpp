@@ -145,7 +145,8 @@ void Source::choose_origins() {
 
 void refuse_index(const Source& source, const std::string& index) {
   throw std::invalid_argument("indices holds " + index + ", which is out of range for " +
-                              std::to_string(source.rows) + " points");
+                              std::to_string(source.rows) +
+                              " points; padding may stand only at the end of a row of a matrix");
 }
 
 Index row_number(const Source& source, const Rows& rows, Index place) {

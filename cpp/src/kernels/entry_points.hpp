@@ -10,6 +10,8 @@ void fit_robust_lines(const Call& call, const RobustOptions& options, double* we
 void fit_ransac_lines(const Call& call, const RansacOptions& options, bool* inliers);
 void fit_lines_with_errors(const Call& call);
 void meet_lines(const Call& call, std::span<const RecordsView> parts);
+void find_lines(const Job& job, const FindOptions& options, Finds& finds, Index* labels);
+void split_lines(const Job& job, const SplitOptions& options, Finds& finds, Index* labels);
 void fit_regressions(const Call& call);
 void measure_and_save(const Job& job, double* saved);
 void compute_figure(Figure figure, const RecordsView& fits, const FigureArguments& arguments,

@@ -4,7 +4,8 @@
 
 #include "fitline/figures.hpp"
 #include "fitline/queries.hpp"
-#include "selections/plan.hpp"
+#include "selections/chords.hpp"
+#include "solvers/layouts.hpp"
 
 namespace fitline {
 
@@ -16,6 +17,15 @@ struct Call {
   const double* saved = nullptr;  // for each fit, moments to take in place of its rows
 };
 
+// A line that a search found.
+struct Find {
+  std::array<double, LineColumns(3).end> record;
+  std::array<std::array<double, 3>, 2> ends;
+  Chord chord;  // from its first row to its last
+};
+
+using Finds = std::vector<std::vector<Find>>;  // set by set
+
 struct Kernels {
   const char* name;
   void (*fit_lines)(const Call&);
@@ -23,6 +33,9 @@ struct Kernels {
   void (*fit_ransac_lines)(const Call&, const RansacOptions&, bool* inliers);
   void (*fit_lines_with_errors)(const Call&);
   void (*meet_lines)(const Call&, std::span<const RecordsView> parts);
+  // Each labelled row receives its line's position within its own set.
+  void (*find_lines)(const Job&, const FindOptions&, Finds&, Index* labels);
+  void (*split_lines)(const Job&, const SplitOptions&, Finds&, Index* labels);
   void (*fit_regressions)(const Call&);
   void (*measure_and_save)(const Job&, double* saved);
   void (*merge_saved)(int dims, const double* a, const double* b, const double* origins,

@@ -34,8 +34,7 @@ def data_with_errors(
 
 
 def _deviations(sigma: ArrayLike, dims: int) -> Points:
-    parts = sigma if isinstance(sigma, tuple | list) and len(sigma) <= 3 else ()
-    if any(unwrap("sigma", part).values.ndim == 0 for part in parts):  # such as (sx, sy, 0)
+    if _is_columns(sigma, dims):
         errors = Points([read("sigma", part, lazy=True) for part in sigma])
     elif not is_frame(type(sigma)) and (sigma := unwrap("sigma", sigma)).values.ndim == 0:
         errors = Points([read("sigma", sigma)] * dims)
@@ -47,6 +46,22 @@ def _deviations(sigma: ArrayLike, dims: int) -> Points:
         )
     named = [part._replace(name=f"sigma[{j}]") for j, part in enumerate(errors.coordinates)]
     return errors._replace(coordinates=named)
+
+
+def _is_columns(sigma: ArrayLike, dims: int) -> bool:
+    """Whether it has an item for each coordinate, as (sx, sy, 0) has. Nested lists are rows."""
+    if not isinstance(sigma, tuple | list) or len(sigma) > 3:
+        return False
+    shapes = [unwrap("sigma", part).values.shape for part in sigma]
+    if () in shapes:
+        return True
+    if all(isinstance(part, tuple | list) for part in sigma) or len(sigma) != dims:
+        return False
+    if isinstance(sigma, list) and shapes[0][-1] == dims:
+        raise ValueError(
+            "sigma could list rows or columns; pass an array of rows, or a tuple of columns"
+        )
+    return True
 
 
 def _matrices(covariance: ArrayLike, dims: int) -> Points:
@@ -64,7 +79,9 @@ def _matrices(covariance: ArrayLike, dims: int) -> Points:
         for j in range(dims)
         for k in range(dims)
     ]
-    names = whole.indexes[-1] if whole.indexes else None
+    *_, row_names, names = (None, None, *whole.indexes)
+    if row_names is not None and names is not None:
+        Description(names=names).check_names("the rows of covariance", row_names)
     return Points(entries, () if names is None else names)
 
 

@@ -168,13 +168,18 @@ class Neighbors(Selection):
 
 def _integers(name: str, value: ArrayLike) -> Array:
     """A read-only integer array of a type that the core indexes with."""
+    nested = isinstance(value, list | tuple) or (
+        getattr(value, "dtype", None) == np.dtype(object) and np.ndim(value) == 1
+    )
     if (
-        getattr(value, "dtype", None) == np.dtype(object)
-        and np.size(value)
-        and np.ndim(np.ravel(value)[0])
+        nested
+        and len(value)
+        and isinstance(next(iter(value)), list | tuple | np.ndarray)
+        and (isinstance(value, np.ndarray) or len(set(map(np.size, value))) > 1)
     ):
         raise ValueError(
-            f"{name} holds lists of unequal length; concatenate them, and pass offsets"
+            f"{name} holds lists of unequal length; pad them with -1, or concatenate them, and "
+            "pass offsets"
         )
     _, array, mask, axis, *_ = read(name, value)
     PLAIN.check(name, axis, "a row's number")

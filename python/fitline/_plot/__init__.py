@@ -2,10 +2,12 @@
 
 from typing import TYPE_CHECKING, Any
 
+from .._results.found_lines import FoundLines
 from .._results.line import Line
 from .._results.meeting import Meeting
 from .._results.regression import Regression
 from .._types import ArrayLike
+from .found_lines import draw_found
 from .lines import draw_lines
 from .meetings import draw_meetings
 from .regressions import draw_regressions
@@ -28,7 +30,8 @@ def plot(
         What was fitted: points or columns for a line; x and y for a regression, and then sx and
         sy for error bars. A meeting takes none. At most 20,000 rows are drawn.
     by
-        The labels or `Segments` of the fit, so that each line spans its own points.
+        The labels or `Segments` of the fit, so that each line spans its own points. Lines that
+        were found need none: each has its own colour, and runs between its `ends`.
     ax
         The Axes to draw on, which for a 3D line must be 3D. By default, a new figure.
     """
@@ -51,7 +54,9 @@ def plot(
             f"ax must {'' if solid else 'not '}be made with projection='3d' for this result"
         )
     in_use = ax.has_data() or ax.xaxis.have_units()  # then its scales and labels are the caller's
-    if isinstance(result, Line):
+    if isinstance(result, FoundLines):
+        draw_found(ax, result, data)
+    elif isinstance(result, Line):
         draw_lines(ax, result, data, by)
     elif isinstance(result, Meeting):
         draw_meetings(ax, result)
@@ -60,5 +65,6 @@ def plot(
     if not in_use:
         style_axes(ax, result)
     entries = {label: handle for handle, label in zip(*ax.get_legend_handles_labels(), strict=True)}
-    ax.legend(entries.values(), entries.keys(), loc="upper left" if solid else "best")
+    if entries:
+        ax.legend(entries.values(), entries.keys(), loc="upper left" if solid else "best")
     return ax

@@ -30,8 +30,12 @@ def sample_rows(data: Data, most: int = MOST_POINTS) -> tuple[list[Array], Array
     return [c if c.dtype.kind == "M" else Reading("", c).floats() for c in columns], rows
 
 
+def marker_size(count: int) -> float:
+    return float(np.clip(60 / math.sqrt(count + 1), 1, 5))
+
+
 def draw_points(ax: Any, columns: list[Array], inliers: Array | None = None) -> None:
-    size = np.clip(60 / math.sqrt(len(columns[0]) + 1), 1, 5)
+    size = marker_size(len(columns[0]))
     kinds: list[tuple[Any, str, str]] = [(slice(None), "points", POINT_COLOR)]
     if inliers is not None:
         kinds = [(~inliers, "outliers", OUTLIER_COLOR), (inliers, "inliers", POINT_COLOR)]
@@ -40,12 +44,18 @@ def draw_points(ax: Any, columns: list[Array], inliers: Array | None = None) -> 
         ax.plot(*chosen, "o", color=color, label=label, markersize=size, markeredgewidth=0)
 
 
+def segment_path(ends: list[Array]) -> list[Array]:
+    """Segments, given each coordinate as (m, 2), as one path with gaps."""
+    path = [end[:, [0, 1, 1]] for end in ends]
+    path[-1][:, 2] = np.nan
+    return [coordinate.ravel() for coordinate in path]
+
+
 def draw_segments(ax: Any, ends: list[Array]) -> None:
-    """Draw segments, given each coordinate as (..., 2), as one path with gaps."""
+    """Each coordinate is given as (..., 2)."""
     ends = [end.reshape(-1, 2) for end in np.broadcast_arrays(*ends)]
     chosen = thinning(len(ends[0]), MOST_LINES)
-    path = [end[chosen][:, [0, 1, 1]] for end in ends]
-    path[-1][:, 2] = np.nan
+    path = segment_path([end[chosen] for end in ends])
     label = "line" if len(chosen) == 1 else "lines"
     width = 1.8 if len(chosen) < 50 else 0.7
-    ax.plot(*(p.ravel() for p in path), color=LINE_COLOR, label=label, linewidth=width, zorder=3)
+    ax.plot(*path, color=LINE_COLOR, label=label, linewidth=width, zorder=3)

@@ -8,6 +8,7 @@ import numpy as np
 
 from .. import _core
 from .._core import Figure, Status
+from .._input.columns import Data
 from .._input.description import NOTHING, Description
 from .._input.dimensions import for_each_fit
 from .._input.reading import unwrap
@@ -170,6 +171,10 @@ class Result(_core.Stored):
 
     def _inherit(self, whole: Self, index: tuple[Any, ...]) -> None:
         """Take over what `whole` holds beside its records, for the fits at `index`."""
+
+    def _owners(self, by: Any, data: Data) -> Array | None:
+        """The position of each row's fit, where `by` is not the one that made the fits."""
+        return None
 
     def __getstate__(self) -> State:
         return state_of_records(self) | {"keys": self._keys, "description": self._about.state()}

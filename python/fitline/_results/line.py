@@ -12,6 +12,7 @@ from .._input.dimensions import Layout, check_indexes, for_each_fit
 from .._input.pins import per_fit_data, read_per_fit
 from .._input.reading import Reading, check_index, one_axis
 from .._interop.distributions import chi2_pvalue
+from .._interop.frames import frame_columns, is_frame
 from .._types import ArrayLike, Count, Floats, Real
 from .base import Result, field
 from .meeting import Meeting
@@ -103,7 +104,12 @@ class Line(Result):
         if line is not None:
             return line
         places = read_per_fit("point", point, None, NOTHING)
-        vectors = read_per_fit("direction", direction, len(places), NOTHING)
+        names = (
+            tuple(label for label, _ in frame_columns("point", point))
+            if is_frame(type(point))
+            else ()
+        )
+        vectors = read_per_fit("direction", direction, len(places), Description(names=names))
         axis, parts, layout = one_axis(places), places + vectors, None
         one_axis(vectors)
         if named := [part for part in parts if part.dims]:
@@ -115,7 +121,7 @@ class Line(Result):
         lines = _core.along(
             Line, per_fit_data(parts[:dims], shape), per_fit_data(parts[dims:], shape), shape
         )
-        return lines._described(Description(axis, axis, layout=layout))
+        return lines._described(Description(axis, axis, names=names, layout=layout))
 
     def distance(
         self,

@@ -85,8 +85,10 @@ class Regression(Result):
 
     @property
     def line(self) -> Line:
-        """The same line as a `Line`, with the same covariance. A time is in units of `per`."""
+        """The same line as a `Line`, with the same covariance."""
         about = self._about
+        if about.x.kind:
+            raise _core.NoMeaningError("a Line has no axis of times; fit x as plain numbers")
         if about.x.unit != about.y.unit and about.x.unit and about.y.unit:
             raise _core.NoMeaningError(
                 f"a Line has one unit, but x is in {about.x.unit} and y in {about.y.unit}; convert "

@@ -103,6 +103,8 @@ def owners_for(fits: Result, by: Any, data: Data, workers: int = 0) -> Array:
     """The position of the fit that each row belongs to, or -1."""
     if len(fits.shape) != 1 or len(data.shape) != 1:
         raise ValueError("by needs one set of rows, and fits that were made with by")
+    if (owners := fits._owners(by, data)) is not None:
+        return owners
     if isinstance(by, Rolling | Neighbors):
         if data.shape != fits.shape:
             raise ValueError(

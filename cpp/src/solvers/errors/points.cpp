@@ -150,10 +150,17 @@ void ErrorPoints<D>::for_each_block(const Visit& visit) const {
 
 template <int D>
 Vec<double, D> ErrorPoints<D>::median_errors() const {
+  // In 3D, errors that dwarf the spread are left out: they mark a coordinate that was not measured.
+  Vec<double, D> limit = filled<D>(kInfinity);
+  for (int j = 0; j < D && D == 3; ++j)
+    limit[j] = max(4 * sqrt(moments_.squares(j) / moments_.weight) * moments_.unit[j],
+                   kUneven * least_error_[j]);
   std::array<Magnitudes, D> errors;
   for_each_block([&](const Copy& block) {
     for (Index row = 0; row < block.size; ++row) {
-      for (int j = 0; j < D && block.weight[row] > 0; ++j) errors[j].add(block.high[D + j][row]);
+      for (int j = 0; j < D && block.weight[row] > 0; ++j) {
+        if (block.high[D + j][row] <= limit[j]) errors[j].add(block.high[D + j][row]);
+      }
     }
   });
   Vec<double, D> medians;

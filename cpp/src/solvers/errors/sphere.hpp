@@ -3,7 +3,8 @@
 // Three charts, each with two slopes from -1 to 1, cover the directions. Within h of a cell's
 // middle, a residual's covariance is at most (1 + e) C + (1 + 1/e) 2h² var(t) I, for any e > 0.
 // With those weights chi² is a quadratic, whose least value on the cell is a lower bound. A cell
-// that survives is quartered until the weights are nearly constant on it.
+// that survives is quartered until the weights are nearly constant on it. Errors shaped like
+// needles keep cells rough, so their number is bounded, and descents from the likeliest stand in.
 #pragma once
 
 #include <queue>
@@ -28,13 +29,12 @@ class SphereSearch {
     descend(start);
     const auto first = local_.describe(best_, gap);
     if (first.global) return first.solution;
-    const bool complete = search();
-    best_.converged = best_.converged && complete;
+    search();
     return local_.describe(best_, gap).solution;
   }
 
  private:
-  static constexpr int kMostCells = 1 << 17;
+  static constexpr int kMostCells = 8192;
   static constexpr int kMostSteps = 100;
 
   struct Cell {
@@ -44,26 +44,25 @@ class SphereSearch {
     double bound = 0;
     bool smooth = false;
 
-    bool operator<(const Cell& other) const { return bound > other.bound; }
+    bool operator<(const Cell& other) const {
+      return std::pair(bound, other.half) > std::pair(other.bound, half);
+    }
   };
 
-  // Returns whether every cell was settled.
-  bool search() {
+  void search() {
     for (const double axis : {0.0, 1.0, 2.0}) {
       Line face{axis, best_.line.point, {}};
       face.direction = face.basis(0);
       quarter({face, 1});
     }
-    for (int count = 1; !open_.empty() && may_win(open_.top()); ++count) {
-      if (count > kMostCells) return false;
+    for (int count = 1; count <= kMostCells && !open_.empty() && may_win(open_.top()); ++count) {
       if (count % 64 == 0) team_.checkpoint();
       const Cell cell = open_.top();
       open_.pop();
       // Among rough cells, an early descent finds a chi² that rules most of them out.
-      if (cell.smooth ? !holds_best(cell) : count % 64 == 0) descend(cell.lowest);
+      if (cell.smooth ? !holds_best(cell) : count % 32 == 0) descend(cell.lowest);
       if (!cell.smooth) quarter(cell);
     }
-    return true;
   }
 
   [[nodiscard]] bool may_win(const Cell& cell) const {
@@ -107,7 +106,10 @@ class SphereSearch {
           const Residual<3> at = gauge(hit);
           const Pack swing2 = at.t_variance() * reach2;
           const Pack roughness = swing2 * at.metric().trace();
-          const Pack slack = min(sqrt(roughness * 0.5), Pack(1.0));
+          const Pack slack =
+              min(sqrt(2.0 * swing2 /
+                       (dot(at.r_errors[0], at.r_errors[0]) + dot(at.r_errors[1], at.r_errors[1]))),
+                  Pack(1.0));
           at.metric(1.0 + slack, swing2 * (1.0 + inverse_or_zero(slack)))
               .add_equations(into, diagonal<2>(at.t), at.r);
           into[kRough] += select(roughness <= Local::kSmooth / 4, 0.0, at.used);

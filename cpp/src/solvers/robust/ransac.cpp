@@ -26,6 +26,7 @@ class Consensus {
         given_(given),
         set_(set),
         threshold_(options.threshold / set.cloud.placement.unit),
+        cone_(options.cone),
         random_(options.seed) {}
 
   // Leaves the cloud's weights positive for the inliers alone.
@@ -78,7 +79,11 @@ class Consensus {
     for (; trials < options_.max_trials && static_cast<double>(trials) < needed; ++trials) {
       if (trials % 64 == 63) given_.team.checkpoint();
       const TrialLine<D> trial = set_.draw(random_, set_.cloud);
-      const double inliers = count_inliers(trial);
+      double inliers = cone_.admits(trial.direction) ? count_inliers(trial) : 0;
+      if (inliers > most_ && cone_.limits()) {  // its points may turn out to lie along another line
+        polish(trial, 1);
+        inliers = best_.inliers;
+      }
       if (inliers <= most_) continue;
       most_ = inliers;
       drawn_ = trial;
@@ -98,7 +103,8 @@ class Consensus {
       if (refit.scatter.count <= 1.02 * max(next.inliers, most_)) reach = 1;
       next = {set_.line_of(refit.scatter), refit.scatter, refit.scatter.count, settled};
     }
-    if (next.inliers > best_.inliers) best_ = next;
+    if (next.inliers > best_.inliers && (!next.line || cone_.admits(next.line->direction)))
+      best_ = next;
   }
 
   // The result holds as many points as the least-squares line of them all. Refits lower a sum of
@@ -109,7 +115,9 @@ class Consensus {
     const Scatter<double, D> all = set_.weigh_plainly();
     const auto plain = set_.line_of(all);
     // Seen from far sentinels, all other points would round onto it.
-    if (!plain || 1024 * kEpsilon * plain->spread * sqrt(count) > threshold_) return;
+    if (!plain || !cone_.admits(plain->direction) ||
+        1024 * kEpsilon * plain->spread * sqrt(count) > threshold_)
+      return;
     const double held = count_inliers(*plain);
     if (held > best_.inliers) polish(*plain, 1);
     // Of many points, other starts gain too small a share to pay for themselves.
@@ -140,6 +148,7 @@ class Consensus {
   const Set<D>& given_;
   TrialSet<D>& set_;
   double threshold_;
+  ConeTest<D> cone_;
   Random random_;
   std::optional<TrialLine<D>> drawn_;  // the best line through a sample
   double most_ = 0;                    // its inliers
@@ -151,10 +160,14 @@ class Consensus {
 template <int D>
 RobustFit<D> solve_ransac(const RansacOptions& options, const Set<D>& set, bool* inliers) {
   TrialSet<D> trials(set);
-  const RobustFit<D> fit =
+  RobustFit<D> fit =
       trials.has_choice()
           ? Consensus<D>(options, set, trials).find()
           : RobustFit<D>{line_record(set, trials.cloud, trials.weigh_plainly(), true)};
+  Vec<double, D> direction;
+  std::copy_n(&fit.line[LineColumns(D).direction], D, direction.begin());
+  if (has_line(fit.line) && !trials.has_choice() && !ConeTest<D>(options.cone).admits(direction))
+    withdraw(fit.line, Status::too_few);
   if (has_line(fit.line) && inliers != nullptr)
     export_weights(set, trials.cloud, inliers, [](double weight) { return weight > 0; });
   return fit;

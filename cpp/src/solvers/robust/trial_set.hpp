@@ -41,16 +41,9 @@ class TrialSet {
   }
 
   // The line through b, and through a unless `through` is given. None if the two coincide.
-  [[nodiscard]] std::optional<TrialLine<D>> join(Vec<double, D> a, Vec<double, D> b) const {
-    if (through_) {
-      a = through_->high;
-    } else if (largest_magnitude(b) < largest_magnitude(a)) {
-      std::swap(a, b);  // seen from a far outlier, all other points would round onto the line
-    }
-    UNROLLED_FOR (int j = 0; j < D; ++j) b[j] -= a[j];
-    if (largest_magnitude(b) == 0) return std::nullopt;
-    normalise(b);
-    return TrialLine<D>({a, {}}, unit_vector(b));
+  [[nodiscard]] std::optional<TrialLine<D>> join(const Vec<double, D>& a,
+                                                 const Vec<double, D>& b) const {
+    return through_ ? line_from<D>(through_->high, b) : line_joining<D>(a, b);
   }
 
   // A line through random points of `among` that do not coincide. Needs has_choice().
@@ -129,12 +122,7 @@ class TrialSet {
   [[nodiscard]] std::optional<TrialLine<D>> line_of(const Scatter<double, D>& scatter) const {
     auto moments = Moments<double, D>::plain(scatter);
     if (through_) moments = about(moments, through_->high, through_->low);
-    const Shape<double, D> shape = shape_of(moments);
-    if (!(shape.spread[0] > 0)) return std::nullopt;
-    TrialLine<D> line(moments.split_centroid(), shape.direction);
-    line.spread = shape.spread[0];
-    if constexpr (D == 3) line.across = {cross(shape.normal, shape.direction), shape.normal};
-    return line;
+    return FITLINE_ISA::line_of(moments);
   }
 
   // Gives every point its prior weight, and takes the scatter.
