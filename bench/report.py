@@ -6,7 +6,7 @@ from pathlib import Path
 from races import OURS
 
 DOCS = Path(__file__).parents[1] / "docs"
-TOPICS = ["fit", "regress", "many", "tables", "neighbors", "robust"]
+TOPICS = ["fit", "regress", "many", "tables", "neighbors", "robust", "geometry", "finding", "ranks"]
 
 
 def duration(seconds):

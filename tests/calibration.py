@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from scipy import stats
+from scipy import signal, stats
 
 import fitline
 
@@ -53,6 +53,12 @@ ERROR_FORMS = ("sigma", "exact", "covariance")
 MEETINGS = tuple(
     f"{count} {call}" for count in (3, 10) for call in ("fit", "absolute", "scaled", "narrow")
 )
+# These take neither weights nor `through` here.
+OTHER_NOISE = {
+    "theil_sen, slope": ("normal", "Cauchy"), "theil_sen, intercept": ("normal", "Cauchy"),
+    "passing_bablok": ("normal", "proportional"), "weighted_deming": ("proportional",),
+    "ar1": ("-0.3", "0", "0.3", "0.6"),
+}  # fmt: skip
 LOSSES = ("tukey", "welsch", "cauchy", "huber", "fair", "l12", "l1")
 
 
@@ -63,6 +69,9 @@ def cases(sizes=SIZES):
     rows += [("meet", MEETINGS, ["2D", "round", "10:1"])]
     rows += [(method, [method], REGRESSION_NOISE) for method in ERROR_SHARES]
     rows += [("jackknife", list(ERROR_SHARES)[:5], ["slight"])]
+    for figure, noises in OTHER_NOISE.items():
+        for noise, n in itertools.product(noises, sizes):
+            yield Case(figure, figure, noise, n, False, False)
     for figure, methods, noises in rows:
         for rest in itertools.product(methods, noises, sizes, (False, True), (False, True)):
             yield Case(figure, *rest)
@@ -76,6 +85,8 @@ def run(case, trials):
     )
     uneven /= np.sqrt(np.mean(uneven**2, axis=1, keepdims=True))
     with warnings.catch_warnings(action="ignore"):
+        if case.figure in OTHER_NOISE:
+            return _others(case, rng, uneven.shape)
         if case.figure == "meet":
             return _meetings(case, rng, uneven[: max(trials // 4, 2000)])
         return (_lines if case.noise in LINE_NOISE else _regressions)(case, rng, uneven)
@@ -186,10 +197,56 @@ def _regressions(case, rng, uneven):
     if case.figure == "y_on_x":
         band = fits.prediction_band(4.0, weights=uneven[:, :1] ** -2)
         intervals.append((*band, fits.predict(4.0), SLOPE * 4 + INTERCEPT + sy[:, 0] * new[:, 0]))
-    # Limits of NaN say that nothing can be excluded.
+    if case.figure == "y_on_x":
+        reading = SLOPE * 4 + INTERCEPT + sy[:, :1] * new[:, :1] / 2
+        estimate, low, high = np.squeeze(
+            fits.predict_x(reading, replicates=4, weights=uneven[:, :1] ** -2)
+        )
+        intervals.append((low, high, estimate, 4))
+    joint = [] if case.through else [fits.test(slope=SLOPE, intercept=INTERCEPT).pvalue]
+    return _covered(intervals, joint)
+
+
+def _others(case, rng, shape):
+    x, (u, v) = np.linspace(1, 10, case.n), rng.normal(size=(2, *shape))
+    slope = 1 if case.figure in ("passing_bablok", "weighted_deming") else SLOPE
+    intercept = 0 if case.noise == "proportional" else INTERCEPT
+    if case.figure == "ar1":
+        white = rng.normal(size=(shape[0], 50 + case.n))
+        noise = signal.lfilter([1], [1, -float(case.noise)], white)[:, 50:]
+        fits = fitline.regress(x, slope * x + intercept + noise, errors="ar1")
+    elif case.figure.startswith("theil_sen"):
+        fits = fitline.theil_sen(
+            x, slope * x + intercept + (u / v if case.noise == "Cauchy" else u)
+        )
+    else:
+        size = 0.05 * x if case.noise == "proportional" else 0.3
+        measured = x + size * u, slope * x + intercept + size * v
+        fits = (
+            fitline.passing_bablok(*measured)
+            if case.figure == "passing_bablok"
+            else fitline.regress(*measured, method=case.figure)
+        )
+    intervals = {
+        name: (*limits, getattr(fits, name), truth)
+        for (name, limits), truth in zip(
+            fits.confint()._asdict().items(), (slope, intercept), strict=True
+        )
+    }
+    if case.figure.startswith("theil_sen"):
+        return _covered([intervals[case.figure.split()[1]]])
+    if case.figure == "weighted_deming":
+        estimate, low, high = fits.bias(5.0)
+        intervals["bias"] = low, high, estimate, 0
+    if case.figure == "ar1":
+        intervals["band"] = *fits.confidence_band(5.5), fits.predict(5.5), slope * 5.5 + intercept
+    return _covered(intervals.values())
+
+
+def _covered(intervals, pvalues=()):
+    """For (low, high, estimate, truth). Limits of NaN say that nothing can be excluded."""
     coverages = [1 - np.mean((truth < low) | (truth > high)) for low, high, _, truth in intervals]
-    if not case.through:
-        coverages.append(1 - np.mean(fits.test(slope=SLOPE, intercept=INTERCEPT).pvalue < 0.05))
+    coverages += [1 - np.mean(pvalue < 0.05) for pvalue in pvalues]
     ratios = [
         np.nan_to_num((truth - estimate) / (np.where(truth > estimate, high, low) - estimate))
         for low, high, estimate, truth in intervals

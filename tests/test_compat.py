@@ -264,3 +264,31 @@ def test_best_fit(dims):
         for arguments in ([[[1, 1], [1, 1]]], [points, 100]):
             with pytest.raises(ValueError, match="must not be concurrent"):
                 call(*arguments)
+
+
+def test_scipy_s_own_test_of_theilslopes(monkeypatch):
+    monkeypatch.setattr(scipy.stats, "theilslopes", compat.theilslopes)
+    scipy_tests.test_theilslopes()
+
+
+@pytest.mark.parametrize("method", ["joint", "separate"])
+@pytest.mark.parametrize("axis", [None, 0, -1])
+@pytest.mark.parametrize("nan_policy", ["omit", "propagate"])
+@pytest.mark.parametrize("has_x", [False, True])
+def test_theilslopes_as_scipy_s(method, axis, nan_policy, has_x):
+    x, y = np.round(np.random.default_rng(0).normal(size=(2, 9, 14)), 1)
+    y[2, 3] = np.nan
+    arguments = y, x if has_x else None, 0.1, method
+    for keepdims in (False, True):
+        options = {"axis": axis, "nan_policy": nan_policy, "keepdims": keepdims}
+        got, expected = (
+            f(*arguments, **options) for f in (compat.theilslopes, scipy.stats.theilslopes)
+        )
+        assert np.shape(got) == np.shape(expected)
+        assert_allclose(got, expected, atol=1e-14)
+
+
+def test_theilslopes_warns_as_scipy_does():
+    for y, x, message in (([0, 1], [0, 0], "identical"), ([1], [1], "fewer than 2")):
+        with pytest.warns(RuntimeWarning, match=message):
+            assert np.isnan(compat.theilslopes(y, x)).all()

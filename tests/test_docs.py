@@ -41,6 +41,8 @@ def test_a_page_s_code_and_links(page):
         "fit_robust",
         "fit_with_errors",
         "meet",
+        "theil_sen",
+        "passing_bablok",
         "find_lines",
         "split_lines",
         "eigh",
@@ -64,6 +66,7 @@ def test_the_reference_names_everything():
         fitline.Moments,
         fitline.LineWithErrors,
         fitline.Meeting,
+        fitline.RankRegression,
         fitline.FoundLines,
     )
     for name in [*fitline.__all__, *(name for kind in kinds for name in dir(kind))]:

@@ -39,6 +39,7 @@ def assert_runs(labels, closed=False):
     assert len(steps) <= closed
     runs = np.roll(kept, -(steps[0] + 1)) if len(steps) else kept
     assert (np.diff(runs) >= 0).all()
+    assert not len(steps) or kept[0] == kept[-1]
 
 
 def polygon(corners, n=40, noise=0.01, seed=0):
@@ -177,7 +178,7 @@ def test_staggered_parallel_tracks(dims, shift):
 def test_a_thousand_short_lines(dims):
     points, truth = segments(1000, 30, dims, length=0.01, noise=1e-5, clutter=3000)
     found = find_lines(points, threshold=5e-5, max_gap=0.006)
-    assert len(found) == (1000 if dims == 3 else 998)  # two that cross at 3° hide each other
+    assert len(found) == pytest.approx(1000, abs=2 * (dims == 2))  # two at 3° may hide each other
     assert agreement(found.labels, truth) > 0.99
 
 
@@ -439,3 +440,30 @@ def test_both_halves_of_a_line_whose_hole_another_line_crosses():
         found = find_lines(points, threshold=0.1, max_gap=max_gap)
         assert (found.labels[:490] < 0).sum() <= 2  # those beyond the threshold
         assert len(found) <= 7 + (max_gap == 1)
+
+
+@pytest.mark.parametrize("rise", [3, 10, 40, 170])
+def test_the_steps_of_a_pixel_edge_are_one_line(rise):
+    x = np.arange(400)
+    assert find_lines(x, np.round(x * rise / 400), threshold=1).count.tolist() == [400]
+
+
+def test_many_dashes_and_a_small_square():
+    x = np.flatnonzero(np.arange(400) % 20 < 10)
+    dashes = np.vstack([np.column_stack([x, 0 * x + y]) for y in (0, 30, 60)])
+    assert find_lines(dashes, threshold=0.8, max_gap=3).count.tolist() == [10] * 60
+    square = np.argwhere(np.pad(np.zeros((19, 19)), 1, constant_values=1))
+    assert len(find_lines(square, threshold=1.5)) == 4
+
+
+@pytest.mark.parametrize("copies", [3, 20])
+def test_repeated_rows_are_no_evidence(copies):
+    noise = np.random.default_rng(0).uniform(0, 10, (60, 100, 2))
+    assert len(find_lines(np.repeat(noise, copies, axis=1), threshold=0.05)) <= 3
+    assert find_lines(np.repeat(cloud(30), copies, axis=0), threshold=0.05).count == [30 * copies]
+
+
+@pytest.mark.parametrize("n", [1000, 10_000, 100_000])
+def test_a_densely_sampled_corner(n):
+    points, truth = polygon([[0, 0], [100, 0], [100, 100]], n, noise=1)
+    assert agreement(split_lines(points, threshold=3.5).labels, truth) > 0.97

@@ -31,7 +31,7 @@ CLEAN = {
     "direction": VECTOR, "other": VECTOR, "origin": VECTOR, "at": POINTS[:4], "threshold": ONE,
     "scale": ONE, "radius": ONE * 2, "variance_ratio": ONE, "slope": ONE, "intercept": ONE,
     "sigma": POINTS % 3 + 1, "covariance": np.eye(3) * ONES[:, None, None], "normal": VECTOR,
-    "max_gap": ONE * 4, "along": VECTOR,
+    "max_gap": ONE * 4, "along": VECTOR, "seasons": TWOS,
     "param": ONE, "tol": ONE, "matrices": POINTS.reshape(4, 3, 3),
     "offsets": np.array([0, 5, 12]), "indices": np.arange(12).reshape(3, 4),
     "on": X, "within": TWOS, "points0": POINTS, "x0": X, "y0": Y, "weights0": ONES, "by0": TWOS,
@@ -40,6 +40,7 @@ LENGTHS = {"points", "data", "x", "y", "z", "t", "sx", "sy", "through", "point",
            "threshold", "scale", "radius", "intercept", "param", "tol", "sigma",
            "max_gap"}  # fmt: skip
 FOR_EACH_ROW = {
+    "seasons",
     "points",
     "x",
     "y",
@@ -99,6 +100,12 @@ CALLS = {
     "split_lines": lambda x, y, threshold, by: fitline.split_lines(
         x, y, threshold=threshold, by=by
     ),
+    "theil_sen": lambda x, y, seasons: fitline.theil_sen(x, y, seasons=seasons),
+    "passing_bablok": lambda x, y, by: fitline.passing_bablok(x, y, by=by),
+    "weighted_deming": lambda x, y: regress(x, y, method="weighted_deming"),
+    "bias": lambda x0, y0, x: regress(x0, y0).bias(x),
+    "predict_x": lambda x0, y0, y: regress(x0, y0).predict_x(y),
+    "theilslopes": lambda x, y: compat.theilslopes(y, x),
     "eigh": lambda matrices: fitline.eigh(matrices).eigenvalues,
     "Moments": lambda points, weights, through, toward: Moments(points, weights=weights).fit(
         through=through, toward=toward
@@ -232,7 +239,14 @@ def test_units_are_compared(holder, call):
     assert_same(outcome(call, **metres), expected, "one unit throughout")
     for name in each_argument(call, holders.ANY):
         got = outcome(call, **metres | {name: make(CLEAN[name], "cm")})
-        two_axes = call in ("regress", "rolling", "deming", "linregress")
+        two_axes = call in (
+            "regress",
+            "rolling",
+            "deming",
+            "linregress",
+            "theil_sen",
+            "theilslopes",
+        )
         relative = name in (
             "weights",
             "by",
@@ -242,6 +256,7 @@ def test_units_are_compared(holder, call):
             "direction",
             "other",
             "normal",
+            "seasons",
             "along",
             "matrices",
         )

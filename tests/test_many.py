@@ -26,6 +26,14 @@ CALLS = {
         p[..., 0], p[..., 1], errors="jackknife", through=(0, 1), **o
     ),
     "york": lambda p, **o: fitline.york(p[..., 0], p[..., 1], p[..., 3], 0.7, rho=0.2, **o),
+    "theil_sen": lambda p, **o: fitline.theil_sen(p[..., 0], p[..., 1], **o),
+    "passing_bablok": lambda p, **o: fitline.passing_bablok(p[..., 0], p[..., 1], level=0.8, **o),
+    "weighted Deming": lambda p, **o: fitline.regress(
+        p[..., 0] + 9, p[..., 1] + 9, method="weighted_deming", **o
+    ),
+    "ar1": lambda p, **o: fitline.regress(
+        p[..., 0], p[..., 1], errors="ar1", weights=p[..., 3], **o
+    ),
     "errors": lambda p, **o: fitline.fit_with_errors(
         p[..., :3], sigma=p[..., 3:] * [0.04, 0.05, 0.06], **o
     ),

@@ -121,3 +121,14 @@ def test_found_lines_have_the_colours_of_their_points(search):
         assert group.get_color() == line.get_color()
         assert (group.get_xydata() == points[found.labels == i]).all()
         assert (line.get_xydata()[:2] == found.ends[i]).all()
+
+
+def test_a_rank_regression_has_no_bands():
+    x = np.arange(9.0)
+    fit = fitline.theil_sen(x, 2 * x + 1)
+    for ax in (fitline.plot(fit, x, 2 * x + 1), fitline.plot(fit)):
+        places, heights = ax.lines[-1].get_data()
+        np.testing.assert_allclose(
+            [heights, places + places[::-1]], [2 * places + 1, 0 * places + 8]
+        )
+        assert not ax.collections

@@ -60,6 +60,13 @@ JOBS = {
     "split_lines": lambda **o: fitline.split_lines(
         LATTICE, threshold=3, by=LABELS[:60_000] % 99, **o
     ),
+    "theil_sen": lambda **o: fitline.theil_sen(X[:150_000], Y[:150_000], **o),
+    "passing_bablok": lambda **o: fitline.passing_bablok(
+        *LATTICE.T[:2], by=LABELS[:60_000] % 220, **o
+    ),
+    "weighted Deming": lambda **o: fitline.regress(
+        *(LATTICE.T[:2] + LATTICE.T[2] + 1), method="weighted_deming", **o
+    ),
     "robust": lambda **o: fitline.fit_robust(POINTS, by=ONE_GIANT, **o),
     "ransac": lambda **o: fitline.ransac(POINTS, threshold=0.03, **o),
     "eigh": lambda **o: fitline.eigh(POINTS.reshape(-1, 3, 3), **o),
@@ -156,6 +163,7 @@ def test_memory_beyond_the_input():
         "fitline.fit_with_errors(p, sigma=p**4)",
         "fitline.find_lines(np.broadcast_to(p, (20, *p.shape)), threshold=1e-3)",
         "fitline.split_lines(np.broadcast_to(p, (50, *p.shape)), threshold=0.3)",
+        "fitline.theil_sen(*np.tile(p, (8, 1)).T[:2])",
         "fitline.Moments(np.broadcast_to(p, (10**5, *p.shape)))",
         "fitline.fit(p, by=fitline.Neighbors(k=10**5))",
         "fitline.fit(p, by=fitline.Neighbors(radius=0.5))",

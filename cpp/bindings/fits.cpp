@@ -1,7 +1,7 @@
 // The fits, on requests that Python has prepared. Each returns an instance of `type`.
 #include "calls.hpp"
 #include "fitline/line.hpp"
-#include "fitline/regression.hpp"
+#include "fitline/ranks.hpp"
 #include "request.hpp"
 #include "stored.hpp"
 #include "topics.hpp"
@@ -42,6 +42,17 @@ py::object york_request(py::handle type, py::handle prepared, py::handle named_m
                [&](const Points& xy, const Selection& by, const LineOptions& shared) {
                  return york_many(xy, errors, by,
                                   {model.errors, model.scale, shared.through, shared.execution});
+               });
+}
+
+py::object rank_request(py::handle type, py::handle prepared, py::handle model, bool seasonal) {
+  Request request(prepared);
+  RankOptions options = rank_options_from(model);
+  if (seasonal) options.seasons = request.input.other("seasons");
+  return solve(type, request,
+               [&](const Points& xy, const Selection& by, const LineOptions& shared) {
+                 options.execution = shared.execution;
+                 return rank_regress_many(xy, by, options);
                });
 }
 
@@ -110,6 +121,7 @@ void bind_fits(py::module_& module) {
   export_enum<Route>(module, "Route");
   export_enum<Method>(module, "Method");
   export_enum<Errors>(module, "Errors");
+  export_enum<RankMethod>(module, "RankMethod");
   export_enum<Loss>(module, "Loss");
   module.attr("MOST_HELD_POINTS") = kMostHeldPoints;
   module.def("fit", fit_request);
@@ -117,6 +129,7 @@ void bind_fits(py::module_& module) {
   module.def("york", york_request);
   module.def("fit_with_errors", errors_request, "type"_a, "request"_a, py::kw_only(), "matrices"_a,
              "errors"_a);
+  module.def("rank_regress", rank_request);
   module.def("meet", meet_request);
   module.def("fit_robust", robust_request, "type"_a, "request"_a, "weights"_a, py::kw_only(),
              "loss"_a, "scale"_a);

@@ -10,14 +10,15 @@ namespace {
 // Returns an answer, or a row of one, for each row of the data. For endpoints, two for each fit.
 // Without `owners`, the fits and their quantiles broadcast over the stack.
 py::object answer_query(py::handle result, py::handle query_member, py::handle data,
-                        py::handle owners, py::handle quantile, double tick, int workers) {
+                        py::handle owners, py::handle quantile, double tick, int workers,
+                        double replicates) {
   const auto query = member<Query>(query_member);
   const HeldRecords fits(result);
   Input input(data);
   const bool grouped = !owners.is_none();
   Grid groups(fits.shape());
   const RecordsView records = grouped ? fits.by_row(groups) : fits.by_set(input.grid);
-  QueryOptions options{.tick = tick};
+  QueryOptions options{.tick = tick, .replicates = replicates};
   if (grouped) options.owners = Array(owners).values<const Index>();
   if (!quantile.is_none()) {
     const Array array(quantile);
@@ -44,7 +45,7 @@ void bind_queries(py::module_& module) {
   using py::literals::operator""_a;
   export_enum<Query>(module, "Query");
   module.def("answer", answer_query, "result"_a, "query"_a, "data"_a, py::kw_only(), "owners"_a,
-             "quantile"_a, "tick"_a, "workers"_a);
+             "quantile"_a, "tick"_a, "workers"_a, "replicates"_a);
 }
 
 }  // namespace fitline::bindings

@@ -46,13 +46,26 @@ std::optional<Cone> cone_from(py::handle cone) {
   return Cone{along, max_angle};
 }
 
-Model model_from(py::handle model) {
+namespace {
+
+TimeScale scale_of(py::handle model) {
   const py::object x = field<"x">(model);
-  return {
-      .method = member<Method>(field<"method">(model)),
-      .errors = member<Errors>(field<"errors">(model)),
-      .variance_ratio = field<"variance_ratio">(model).cast<double>(),
-      .scale = {.tick = field<"tick">(x).cast<double>(), .per = field<"per">(x).cast<double>()}};
+  return {.tick = field<"tick">(x).cast<double>(), .per = field<"per">(x).cast<double>()};
+}
+
+}  // namespace
+
+Model model_from(py::handle model) {
+  return {.method = member<Method>(field<"method">(model)),
+          .errors = member<Errors>(field<"errors">(model)),
+          .variance_ratio = field<"variance_ratio">(model).cast<double>(),
+          .scale = scale_of(model)};
+}
+
+RankOptions rank_options_from(py::handle model) {
+  return {.method = member<RankMethod>(field<"method">(model)),
+          .quantile = field<"quantile">(model).cast<double>(),
+          .scale = scale_of(model)};
 }
 
 Request::Request(py::handle request)

@@ -39,6 +39,9 @@ std::optional<Cone> cone_from(py::handle cone);
 // From a `Model`.
 Model model_from(py::handle model);
 
+// From a `RankModel`.
+RankOptions rank_options_from(py::handle model);
+
 // From a `Request`.
 class Request {
  public:

@@ -1,7 +1,7 @@
 // The fast route for small calls. Each function returns None where it does not apply, and for a fit
 // that has anything to report.
 #include "fitline/line.hpp"
-#include "fitline/regression.hpp"
+#include "fitline/ranks.hpp"
 #include "request.hpp"
 #include "small_input.hpp"
 #include "stored.hpp"
@@ -47,7 +47,13 @@ struct Regressor {
   py::object type;
   py::object description;
   Model model;
+  RankOptions ranks;
   bool times;
+
+  [[nodiscard]] py::object described(py::object result) const {
+    if (!result.is_none()) Stored::of(result).description = description.inc_ref().ptr();
+    return result;
+  }
 };
 
 py::object regress_small(py::handle closure, py::handle x, py::handle y, py::handle weights,
@@ -65,15 +71,35 @@ py::object regress_small(py::handle closure, py::handle x, py::handle y, py::han
                                      options.execution = execution;
                                      return regress(input.points, options);
                                    }));
-  if (!result.is_none()) Stored::of(result).description = made.description.inc_ref().ptr();
-  return result;
+  return made.described(std::move(result));
 }
 
 py::object small_regressor(const py::type& type, py::handle model, const py::object& description) {
   const bool times = py::bool_(field<"kind">(field<"x">(model)));
-  return Direct<regress_small>::make("regress_small",
-                                     capsule_of(std::make_unique<Regressor>(
-                                         Regressor{type, description, model_from(model), times})));
+  return Direct<regress_small>::make(
+      "regress_small", capsule_of(std::make_unique<Regressor>(
+                           Regressor{type, description, model_from(model), {}, times})));
+}
+
+py::object rank_small(py::handle closure, py::handle x, py::handle y, py::handle nan_policy,
+                      py::handle workers) {
+  constexpr Index kMostRows = 4096;  // past this, threads begin to pay
+  const auto& made = *static_cast<const Regressor*>(PyCapsule_GetPointer(closure.ptr(), nullptr));
+  SmallInput input;
+  if (!input.add(x, 1) || !input.add(y, 1) || input.points.rows > kMostRows ||
+      !input.add_options(py::none(), nan_policy) || !is_valid_workers(workers))
+    return py::none();
+  return made.described(result_if_ok(made.type, attempt(1, [&](Execution execution) {
+                                       RankOptions options = made.ranks;
+                                       options.execution = execution;
+                                       return rank_regress(input.points, options);
+                                     })));
+}
+
+py::object small_ranker(const py::type& type, py::handle model, const py::object& description) {
+  return Direct<rank_small>::make(
+      "rank_small", capsule_of(std::make_unique<Regressor>(
+                        Regressor{type, description, {}, rank_options_from(model), false})));
 }
 
 py::object answer_small(py::handle /*closure*/, py::handle result, py::handle query_member,
@@ -109,6 +135,7 @@ void bind_small_calls(py::module_& module) {
   module.def("small_fitter",
              [](const py::type& type) { return Direct<fit_small>::make("fit_small", type); });
   module.def("small_regressor", small_regressor);
+  module.def("small_ranker", small_ranker);
   module.attr("along_small") = Direct<along_small>::make("along_small");
   module.attr("answer_small") = Direct<answer_small>::make("answer_small");
 }

@@ -9,6 +9,7 @@ add_library(fitline STATIC
   api/moments.cpp
   api/moments_table.cpp
   api/queries.cpp
+  api/ranks.cpp
   api/records.cpp
   api/regression.cpp
   api/result.cpp
@@ -61,9 +62,12 @@ set(kernel_sources
   solvers/finding/split.cpp
   solvers/jackknife.cpp
   solvers/line.cpp
+  solvers/ranks/ranks.cpp
   solvers/regression.cpp
   solvers/robust/m_estimate.cpp
-  solvers/robust/ransac.cpp)
+  solvers/robust/ransac.cpp
+  solvers/serial.cpp
+  solvers/weighted_deming.cpp)
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set(instruction_sets sse2 avx2 avx512)

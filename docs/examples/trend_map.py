@@ -18,7 +18,7 @@ warming = 0.012 + 0.025 * np.sin(np.radians(1.5 * grid.lat)) * np.cos(np.radians
 cube = 18 + years * warming + np.random.default_rng(0).normal(0, 0.5, (360, 61, 120))
 cube = cube.where(np.hypot(grid.lat - 10, (grid.lon - 150) / 1.5) > 20)
 
-trend = fitline.regress(cube.time, cube, per="Y", nan_policy="omit").to_xarray()
+trend = fitline.regress(cube.time, cube, per="Y", errors="ar1", nan_policy="omit").to_xarray()
 
 figure, ax = plt.subplots(figsize=(8, 3.6), layout="constrained")
 ax.set_facecolor("0.7")

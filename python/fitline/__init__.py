@@ -11,10 +11,12 @@ from ._input.selections import Neighbors, Segments
 from ._meet import meet
 from ._moments import Moments
 from ._plot import plot
+from ._ranks import passing_bablok, theil_sen
 from ._regress import regress, york
 from ._results.found_lines import FoundLines
 from ._results.line import Line, LineWithErrors
 from ._results.meeting import Meeting
+from ._results.ranks import RankRegression
 from ._results.regression import Regression, YorkRegression
 from ._results.robust_lines import RansacLine, RobustLine
 from ._results.status import AmbiguousFitWarning, ConvergenceWarning, FitError
@@ -30,6 +32,7 @@ __all__ = [
     "Meeting",
     "Moments",
     "Neighbors",
+    "RankRegression",
     "RansacLine",
     "Regression",
     "RobustLine",
@@ -45,10 +48,12 @@ __all__ = [
     "fit_robust",
     "fit_with_errors",
     "meet",
+    "passing_bablok",
     "plot",
     "ransac",
     "regress",
     "show_config",
     "split_lines",
+    "theil_sen",
     "york",
 ]

@@ -44,7 +44,7 @@ def regress(
     axis: Hashable = -1,
     method: Method = "y_on_x",
     variance_ratio: float | None = None,
-    errors: Literal["analytic", "jackknife"] = "analytic",
+    errors: Literal["analytic", "jackknife", "ar1"] = "analytic",
     per: Any = None,
     weights: ArrayLike = None,
     through: ArrayLike = None,
@@ -64,12 +64,15 @@ def regress(
     method
         Which variable has the errors: y ("y_on_x"), x ("x_on_y"), both equally ("orthogonal"),
         both in a known ratio ("deming"), or both in the ratio of their spreads
-        ("reduced_major_axis").
+        ("reduced_major_axis"). "weighted_deming" is for positive values whose errors are in
+        proportion to them, and always has the jackknife's errors.
     variance_ratio
-        For "deming": the error variance of y over that of x.
+        For "deming": the error variance of y over that of x. For "weighted_deming" it is 1 by
+        default.
     errors
         "analytic" takes the errors from the method's own theory. "jackknife" takes them from the
         fits that leave one point out, and holds where the noise varies from point to point.
+        "ar1", for y on x, allows for residuals that follow each other, as in most time series.
     per
         With times as x, the unit that the slope is per: "s" (the default), "D", "Y" and so on, or
         a timedelta. A year is 365.25 days, or the calendar's own.
@@ -111,10 +114,11 @@ def regress(
     data = xy_data(x, y, weights, nan_policy, axis)
     if not is_lazy(data):
         return solve_regressions(data, by, workers, through, method, variance_ratio, errors, per)
-    regression_model(method, variance_ratio, errors, data.description)  # before any block is loaded
+    model = regression_model(method, variance_ratio, errors, data.description)
     lazy = LazyFit(data, by, workers, times=True, through=through, **options)
-    if errors == "jackknife":
-        return lazy.from_rows(solve_regressions, "errors='jackknife'", small_is_whole=True)
+    if model.errors is not _core.Errors.analytic:
+        what = f"method={method!r}" if method == "weighted_deming" else f"errors={errors!r}"
+        return lazy.from_rows(solve_regressions, what, small_is_whole=True)
     return lazy.from_moments(solve_regressions, "regress")
 
 

@@ -17,7 +17,9 @@ Count: TypeAlias = Any
 StatusCode: TypeAlias = Any
 
 NanPolicy: TypeAlias = Literal["raise", "omit", "propagate"]
-Method: TypeAlias = Literal["y_on_x", "x_on_y", "orthogonal", "deming", "reduced_major_axis"]
+Method: TypeAlias = Literal[
+    "y_on_x", "x_on_y", "orthogonal", "deming", "reduced_major_axis", "weighted_deming"
+]
 Loss: TypeAlias = Literal["tukey", "huber", "cauchy", "l1", "l12", "fair", "welsch"]
 
 # Nullable 64-bit integers keep all their digits as int64, with the lowest value for "missing".

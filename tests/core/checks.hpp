@@ -11,6 +11,7 @@ inline constexpr double kEpsilon = 0x1p-52;
 
 void lines();
 void regressions();
+void ranks();
 void geometry();
 void refusals();
 

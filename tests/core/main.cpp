@@ -17,6 +17,7 @@ void checks::expect(bool holds, const char* what) {
 int main() try {
   checks::lines();
   checks::regressions();
+  checks::ranks();
   checks::geometry();
   checks::refusals();
   std::printf("%s: %d passed, %d failed\n", std::string(fitline::instruction_set()).c_str(), passed,

@@ -99,4 +99,25 @@ void regressions() {
   expect_ladder(MomentsTable::sum(even, {}, odd, {}, total).regress()[0], residual_std, "tables");
 }
 
+void ranks() {
+  using namespace fitline;
+  // y = 3x + 1, with every fifth value far off. Short sets list their slopes, and long ones count.
+  for (const Index count : {20, 70'000}) {
+    std::vector<double> x;
+    std::vector<double> y;
+    for (Index i = 0; i < count; ++i) {
+      x.push_back(static_cast<double>(i));
+      y.push_back(3 * x.back() + (i % 5 == 2 ? 1e6 : 1));
+    }
+    for (const RankMethod method : {RankMethod::theil_sen, RankMethod::passing_bablok}) {
+      const auto fits = on_any_workers("ranks", [&](Execution execution) {
+        return rank_regress_many(Points::columns(x, y), Sets(),
+                                 {.method = method, .execution = execution});
+      });
+      expect(fits[0].slope() == 3 && fits[0].intercept() == 1, "a rank regression");
+      expect(fits[0].limits().slope.low == 3 && fits[0].pvalue() < 0.01, "its limits and test");
+    }
+  }
+}
+
 }  // namespace checks

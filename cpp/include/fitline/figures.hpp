@@ -15,8 +15,12 @@ FITLINE_ENUM(Figure,
     direction, spread, linearity, moment, axes, q, q_eigenvalues, direction_stderr, scale, angle,
     directed_angle, closest_points, polar, polar_covariance, crossing, intersection,
     // Of regressions.
-    slope, intercept, slope_stderr, intercept_stderr, r, r_squared, residual_std, variance_mle,
-    saddle, spread_x, total_weight, interval_dof, limits, relation_t, slope_t, intercept_t, joint_f,
+    slope, intercept, limits, spread_x,
+    // Of those by ranks.
+    s, tau, kendall_pvalue, mean_x,
+    // Of the others.
+    slope_stderr, intercept_stderr, r, r_squared, residual_std, variance_mle,
+    saddle, total_weight, interval_dof, relation_t, slope_t, intercept_t, joint_f,
     joint_dof, inverse, line)
 // clang-format on
 

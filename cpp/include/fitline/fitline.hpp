@@ -7,4 +7,4 @@
 #include "fitline/line.hpp"
 #include "fitline/meeting.hpp"
 #include "fitline/moments.hpp"
-#include "fitline/regression.hpp"
+#include "fitline/ranks.hpp"

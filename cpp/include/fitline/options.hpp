@@ -23,14 +23,16 @@ FITLINE_ENUM(Method,
              x_on_y,              // x
              orthogonal,          // both, equally
              deming,              // both, in a known ratio
-             reduced_major_axis)  // both, in the ratio of their spreads
+             reduced_major_axis,  // both, in the ratio of their spreads
+             weighted_deming)     // both, in a known ratio, and in proportion to the values
 
 // Where a regression's standard errors come from.
 FITLINE_ENUM(Errors,
              analytic,   // regress: the method's own theory
              jackknife,  // regress: the fits that leave one point out
              absolute,   // york and fit_with_errors: the given errors, at their word
-             scaled)     // the same, times sqrt(mswd)
+             scaled,     // the same, times sqrt(mswd)
+             ar1)        // regress, y on x: residuals that follow each other, in the order of x
 
 // For an x that counts ticks of a clock. Both are lengths of time, on any one scale.
 struct TimeScale {
@@ -43,7 +45,7 @@ struct TimeScale {
 struct Model {
   Method method = Method::y_on_x;
   Errors errors = Errors::analytic;
-  double variance_ratio = 1;  // for `deming`: the error variance of y over that of x
+  double variance_ratio = 1;  // for both of Deming's: the error variance of y over that of x
   TimeScale scale = {};
 };
 
@@ -64,6 +66,16 @@ struct YorkOptions {
   Errors errors = Errors::absolute;
   TimeScale scale = {};
   std::optional<PerFit> through = {};
+  Execution execution = {};
+};
+
+FITLINE_ENUM(RankMethod, theil_sen, passing_bablok)
+
+struct RankOptions {
+  RankMethod method = RankMethod::theil_sen;
+  double quantile = 1.959963984540054;  // of the normal distribution, for the limits: this is 95%
+  Column seasons = {};                  // theil_sen: pairs form only where these are equal
+  TimeScale scale = {};
   Execution execution = {};
 };
 

@@ -15,7 +15,9 @@ FITLINE_ENUM(Query,
              predict,          // y at each x
              residual,         // y less the prediction, for each (x, y)
              confidence_band,  // (low, high) for the line's y at each x
-             prediction_band)  // the same for a new y, at each x or (x, its weight)
+             prediction_band,  // the same for a new y, at each x or (x, its weight)
+             bias,             // (estimate, low, high) of the line's y less x
+             predict_x)        // the same for the x behind each new y, or (y, its weight)
 
 struct QueryOptions {
   // The fit that each row belongs to, or -1. Without owners, each set of the points has one fit,
@@ -25,11 +27,13 @@ struct QueryOptions {
   Column quantile = {};
   double tick = 0;  // of the points' x, where that is not the fits' TimeScale::tick
   Execution execution = {};
+  double replicates = 1;  // predict_x: each y is the mean of so many readings
 };
 
 // The doubles in one answer.
 constexpr int answer_size(Query query, int dims) {
   using enum Query;
+  if (query >= bias) return 3;
   return query <= coordinate || query == predict || query == residual ? 1 : dims;
 }
 

@@ -11,7 +11,7 @@
 namespace fitline {
 
 FITLINE_ENUM(Kind, line, robust_line, ransac_line, line_with_errors, regression_line, regression,
-             york, meeting)
+             york, theil_sen, passing_bablok, meeting)
 
 struct Form {
   Kind kind = Kind::line;
@@ -23,14 +23,15 @@ struct Form {
 
   [[nodiscard]] bool is_line() const { return kind < Kind::regression; }
   [[nodiscard]] bool is_regression() const { return !is_line() && kind != Kind::meeting; }
+  [[nodiscard]] bool is_ranked() const { return is_regression() && kind > Kind::york; }
   [[nodiscard]] int columns() const;
   // Store these beside the records: the names outlast any change of layout.
   [[nodiscard]] std::vector<std::string> column_names() const;
 };
 
-// Of a regression's Method, or "york".
+// Of a regression's Method, or else of its kind.
 constexpr std::string_view method_name(const Form& form) {
-  return form.kind == Kind::york ? name_of(form.kind) : name_of(form.model.method);
+  return form.kind == Kind::regression ? name_of(form.model.method) : name_of(form.kind);
 }
 
 inline constexpr int kMostColumns = 31;

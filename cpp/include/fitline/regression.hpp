@@ -19,12 +19,33 @@ struct Coefficients {
   T intercept;
 };
 
-class Regression : public Result {
+// What all regressions share.
+class BaseRegression : public Result {
  public:
   using Result::Result;
 
   [[nodiscard]] double slope() const { return number(Figure::slope); }
   [[nodiscard]] double intercept() const { return number(Figure::intercept); }
+
+  // These give the answers of `Query`, row after row.
+  [[nodiscard]] std::vector<double> predict(const Points& x, Execution execution = {}) const {
+    return answers(Query::predict, x, {.execution = execution});
+  }
+  [[nodiscard]] std::vector<double> residuals(const Points& xy, Execution execution = {}) const {
+    return answers(Query::residual, xy, {.execution = execution});
+  }
+
+ protected:
+  [[nodiscard]] Coefficients<Interval> limits_of(const FigureArguments& arguments) const {
+    const Matrix ends = matrix(Figure::limits, arguments);
+    return {{ends[0][0], ends[0][1]}, {ends[1][0], ends[1][1]}};
+  }
+};
+
+class Regression : public BaseRegression {
+ public:
+  using BaseRegression::BaseRegression;
+
   [[nodiscard]] double slope_stderr() const { return number(Figure::slope_stderr); }
   [[nodiscard]] double intercept_stderr() const { return number(Figure::intercept_stderr); }
   // 2×2, of (slope, intercept).
@@ -51,7 +72,9 @@ class Regression : public Result {
   // NaN where there are none, and infinite where the errors are known.
   [[nodiscard]] double interval_dof() const { return number(Figure::interval_dof); }
   // Confidence limits. For 95%, pass the quantile at 0.975.
-  [[nodiscard]] Coefficients<Interval> limits(double quantile) const;
+  [[nodiscard]] Coefficients<Interval> limits(double quantile) const {
+    return limits_of({.quantile = Column::of(&quantile)});
+  }
   // For the hypothesis of no linear relation, of that slope, and of that intercept.
   [[nodiscard]] double relation_t() const { return number(Figure::relation_t); }
   [[nodiscard]] double slope_t(double slope) const;
@@ -60,13 +83,7 @@ class Regression : public Result {
   [[nodiscard]] double joint_f(double slope, double intercept) const;
   [[nodiscard]] double joint_dof() const { return number(Figure::joint_dof); }
 
-  // These give the answers of `Query`, row after row.
-  [[nodiscard]] std::vector<double> predict(const Points& x, Execution execution = {}) const {
-    return answers(Query::predict, x, {.execution = execution});
-  }
-  [[nodiscard]] std::vector<double> residuals(const Points& xy, Execution execution = {}) const {
-    return answers(Query::residual, xy, {.execution = execution});
-  }
+  // These too give the answers of `Query`.
   [[nodiscard]] std::vector<double> confidence_band(const Points& x, double quantile,
                                                     Execution execution = {}) const {
     return answers(Query::confidence_band, x,
@@ -76,6 +93,17 @@ class Regression : public Result {
                                                     Execution execution = {}) const {
     return answers(Query::prediction_band, x,
                    {.quantile = Column::of(&quantile, 0), .execution = execution});
+  }
+  [[nodiscard]] std::vector<double> bias(const Points& x, double quantile,
+                                         Execution execution = {}) const {
+    return answers(Query::bias, x, {.quantile = Column::of(&quantile, 0), .execution = execution});
+  }
+  [[nodiscard]] std::vector<double> predict_x(const Points& y, double quantile,
+                                              double replicates = 1,
+                                              Execution execution = {}) const {
+    return answers(
+        Query::predict_x, y,
+        {.quantile = Column::of(&quantile, 0), .execution = execution, .replicates = replicates});
   }
 };
 

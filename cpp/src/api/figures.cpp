@@ -15,16 +15,17 @@ bool suits_kind(Figure figure, const Form& form) {
   switch (figure) {
     case Figure::count:
     case Figure::status:
-    case Figure::covariance:
       return true;
+    case Figure::covariance:
+      return !form.is_ranked();
     case Figure::centroid:
-      return form.kind != Kind::meeting;
+      return form.kind != Kind::meeting && !form.is_ranked();
     case Figure::point:
     case Figure::rms:
       return !form.is_regression();
     case Figure::dof:
     case Figure::rss:
-      return form.is_regression() || form.kind == Kind::line_with_errors;
+      return (form.is_regression() && !form.is_ranked()) || form.kind == Kind::line_with_errors;
     case Figure::mswd:
       return form.kind == Kind::york || form.kind == Kind::line_with_errors;
     case Figure::scale:
@@ -33,7 +34,9 @@ bool suits_kind(Figure figure, const Form& form) {
     case Figure::q_eigenvalues:  // these need a line along the points' own axes
       return form.is_line() && !stores_errors(form);
     default:
-      return figure < Figure::slope ? form.is_line() : form.is_regression();
+      if (figure < Figure::slope) return form.is_line();
+      return form.is_regression() &&
+             (figure < Figure::s || (figure < Figure::slope_stderr) == form.is_ranked());
   }
 }
 
@@ -60,7 +63,7 @@ void require_arguments(Figure figure, const Form& form, const FigureArguments& a
       need(arguments.vector[j]);
     if (figure == crossing) need(arguments.place[j]);
   }
-  if (figure == limits) need(arguments.quantile);
+  if (figure == limits && !form.is_ranked()) need(arguments.quantile);
   if (figure == slope_t || figure == joint_f) need(arguments.slope);
   if (figure == intercept_t || figure == joint_f) need(arguments.intercept);
   if (figure == closest_points || figure == intersection) {
@@ -114,6 +117,7 @@ std::optional<int> stored_column(Figure figure, const Form& form) {
     return figure == Figure::covariance ? std::optional(MeetingColumns(form.dims).covariance)
                                         : std::nullopt;
   }
+  if (form.is_ranked() && figure == Figure::limits) return RankColumns::kLimits;
   if (form.is_regression())
     return figure == Figure::slope ? std::optional<int>(RegressionColumns::kSlope) : std::nullopt;
   switch (figure) {

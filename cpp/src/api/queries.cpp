@@ -6,24 +6,32 @@
 namespace fitline {
 namespace {
 
+bool is_about_new_points(Query query) {
+  return query == Query::prediction_band || query == Query::predict_x;
+}
+
 bool suits(Query query, const Form& form, int dims) {
   using enum Query;
-  if (query == prediction_band) return dims <= 2;
-  return dims == (query == at || query == predict || query == confidence_band ? 1 : form.dims);
+  if (is_about_new_points(query)) return dims <= 2;
+  return dims == (query == at || query == predict || query == confidence_band || query == bias
+                      ? 1
+                      : form.dims);
 }
 
 void require_meaning(Query query, const Form& form) {
-  if (!(query < Query::predict ? form.is_line() : form.is_regression())) {
+  if (!(query < Query::predict ? form.is_line() : form.is_regression()) ||
+      (form.is_ranked() && query > Query::residual)) {
     throw NoMeaning(std::string(name_of(query)) + " has no meaning for a fit of kind " +
                     std::string(name_of(form.kind)));
   }
   if (query == Query::signed_distance && form.dims != 2)
     throw NoMeaning("signed_distance has no meaning in 3D, where a line has no sides");
-  if (query == Query::prediction_band &&
+  if (is_about_new_points(query) &&
       (form.kind == Kind::york || form.model.method != Method::y_on_x)) {
     throw NoMeaning(
-        "prediction_band has no meaning for method='" + std::string(method_name(form)) +
-        "', whose x has errors too; to predict y from an observed x, use method='y_on_x'");
+        std::string(name_of(query)) + " has no meaning for method='" +
+        std::string(method_name(form)) +
+        "', whose x has errors too; to predict from an observed value, use method='y_on_x'");
   }
 }
 
@@ -41,9 +49,12 @@ void answer(Query query, const RecordsView& fits, const Points& points, std::spa
   require_meaning(query, fits.form);
   const Source source(points);
   require(suits(query, fits.form, source.dims), "the points have the wrong number of coordinates");
-  require(query != Query::prediction_band || !fits.form.weighted || source.dims == 2,
-          "after a weighted fit, prediction_band needs the new points' weights, on the scale of "
-          "the fit's; pass weights");
+  if (is_about_new_points(query) && fits.form.weighted && source.dims != 2) {
+    throw std::invalid_argument(
+        "after a weighted fit, " + std::string(name_of(query)) +
+        " needs the new points' weights, on the scale of the fit's; pass weights");
+  }
+  require(is_positive(options.replicates), "replicates must be positive and finite");
   require(!source.weights, "the points of a query have no weights");
   if (options.owners) {
     require(

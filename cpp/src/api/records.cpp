@@ -23,7 +23,8 @@ void check_records(const RecordsView& records) {
   require(form.dims == 2 || (form.dims == 3 && !form.is_regression()),
           "the fits have no such dimension");
   check_model(form.kind, form.model);
-  require(!form.brief || (!form.through && (form.is_line() || !stores_errors(form))),
+  require(!form.brief || (!form.through && (form.is_line() || (form.kind == Kind::regression &&
+                                                               !stores_errors(form)))),
           "fits of this form have no brief records");
   for (Index set = 0, sets = count_sets(records.stack, records.size); set < sets; ++set) {
     const std::byte* first = start_of_set(records.first, records.stack, set);

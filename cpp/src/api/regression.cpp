@@ -10,12 +10,13 @@ void check_model(Kind kind, const Model& model) {
   const bool given = model.errors == Errors::absolute || model.errors == Errors::scaled;
   const bool takes_given =
       kind == Kind::york || kind == Kind::line_with_errors || kind == Kind::regression_line;
-  require(
-      takes_given ? given
-                  : model.errors == Errors::analytic || (!given && kind == Kind::regression),
-      "errors are absolute or scaled where they are given, and analytic or jackknife for regress");
+  require(takes_given ? given
+                      : model.errors == Errors::analytic || (!given && kind == Kind::regression),
+          "errors are absolute or scaled where they are given, and analytic, jackknife or ar1 for "
+          "regress");
   require(is_positive(model.variance_ratio) &&
-              (model.variance_ratio == 1 || model.method == Method::deming),
+              (model.variance_ratio == 1 || model.method == Method::deming ||
+               model.method == Method::weighted_deming),
           "variance_ratio must be positive and finite, and applies only to Deming's method");
   require(is_positive(model.scale.tick) && is_positive(model.scale.per),
           "the lengths of a time scale must be positive and finite");
@@ -26,15 +27,26 @@ Records fit_regressions(Fitting& fitting, const RegressionOptions& options, bool
   const Model& model = options.model;
   require(source.dims == 2, "a regression needs 2D points");
   check_model(Kind::regression, model);
-  const bool jackknife = model.errors == Errors::jackknife;
-  if (jackknife) fitting.require_rows("errors='jackknife'");
+  const bool linnet = model.method == Method::weighted_deming;
+  require(!linnet || (model.errors == Errors::jackknife && !weighted && !options.through &&
+                      model.scale.ticks() == 1),
+          "method='weighted_deming' has its own weights and the jackknife's errors, and takes no "
+          "weights, through or times");
+  require(model.errors != Errors::ar1 || model.method == Method::y_on_x,
+          "errors='ar1' applies only to method='y_on_x'");
+  const bool from_rows = model.errors != Errors::analytic;
+  if (from_rows)
+    fitting.require_rows(
+        linnet ? "method='weighted_deming'"
+               : (model.errors == Errors::ar1 ? "errors='ar1'" : "errors='jackknife'"));
   Form form = fitting.form(Kind::regression, model);
   form.weighted = weighted;
   // A fit for every row spends much of its time in writing, so it writes the least.
-  form.brief = fitting.plan().slides() && model.method == Method::y_on_x && !jackknife &&
+  form.brief = fitting.plan().slides() && model.method == Method::y_on_x && !from_rows &&
                !form.through && !source.weights && !is_wide(source.values[1]);
   try {
-    return fitting.solve(form, options.execution, jackknife ? 10 : 1, kernels().fit_regressions);
+    return fitting.solve(form, options.execution, linnet ? 500 : (from_rows ? 10 : 1),
+                         kernels().fit_regressions);
   } catch (const TooBrief&) {
     form.brief = false;
     return fitting.solve(form, options.execution, 1, kernels().fit_regressions);
@@ -74,11 +86,6 @@ Many<YorkRegression> york_many(const Points& xy, const PointErrors& errors, cons
 Coefficients<double> Regression::saddle() const {
   const Vector line = vector(Figure::saddle);
   return {line[0], line[1]};
-}
-
-Coefficients<Interval> Regression::limits(double quantile) const {
-  const Matrix ends = matrix(Figure::limits, {.quantile = Column::of(&quantile)});
-  return {{ends[0][0], ends[0][1]}, {ends[1][0], ends[1][1]}};
 }
 
 double Regression::slope_t(double slope) const {

@@ -128,9 +128,29 @@ V* write_line_figure(Figure figure, const Subject<V>& subject, V* out) {
 }
 
 template <class V>
+V* write_rank_figure(Figure figure, const Record<V>& fit, V* out) {
+  switch (figure) {
+    case Figure::limits:
+      return flatten(fit.template columns<4>(RankColumns::kLimits), out);
+    case Figure::s:
+      return flatten(fit[RankColumns::kS], out);
+    case Figure::tau:
+      return flatten(fit[RankColumns::kTau], out);
+    case Figure::kendall_pvalue:
+      return flatten(normal_tails(fit[RankColumns::kZ]), out);
+    case Figure::mean_x:
+      return flatten(fit[RankColumns::kMeanX], out);
+    default:
+      return nullptr;
+  }
+}
+
+template <class V>
 V* write_regression_figure(Figure figure, const Subject<V>& subject, V* out) {
   const Estimates<V> fit(subject.of(subject.fits));
   const FigureArguments& given = subject.arguments;
+  if (V* end = fit.form().is_ranked() ? write_rank_figure<V>(figure, fit, out) : nullptr)
+    return end;
   switch (figure) {
     case Figure::centroid:
       return flatten(fit.centroid(), out);

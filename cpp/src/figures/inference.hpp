@@ -3,6 +3,8 @@
 // All follow from two independent errors: in the slope, and in the line's height at its waist.
 #pragma once
 
+#include <numbers>
+
 #include "figures/slope_theory.hpp"
 
 namespace fitline::FITLINE_ISA {
@@ -28,8 +30,16 @@ struct Band {
   }
 };
 
+// The chance of a normal deviate beyond ±z.
+inline double normal_tails(double z) { return std::erfc(abs(z) / std::numbers::sqrt2); }
+
+inline Pack normal_tails(Pack z) {
+  return from_lanes([lanes = to_lanes(z)](int lane) { return normal_tails(lanes[lane]); });
+}
+
 template <class V>
 FITLINE_INLINE V interval_dof(const Record<V>& fit) {
+  if (fit.form().model.errors == Errors::ar1) return fit[RegressionColumns::kEffectiveDof];
   return fit.form().model.errors == Errors::absolute ? V(kInfinity) : fit.spare();
 }
 

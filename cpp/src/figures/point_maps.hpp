@@ -13,6 +13,7 @@ struct Asked {
   Query query;
   double tick;      // of the rows' x
   double quantile;  // for a band
+  double replicates;
 };
 
 // For `endpoints`, it gives the coordinate.
@@ -72,6 +73,12 @@ class AnchoredLine {
     return mul_sub(run, V(slope_), (high - V(y_.high)) + (low - V(y_.low)));
   }
 
+  // The same as height(run) - x, without the rounding of either.
+  template <class V>
+  [[nodiscard]] FITLINE_INLINE V excess(V run) const {
+    return mul_add(run, V(slope_ - 1), V((y_.high - x_.high) + (y_.low - x_.low)));
+  }
+
   [[nodiscard]] double per_tick() const { return per_tick_; }
 
  private:
@@ -103,12 +110,12 @@ struct HeightMap : AnchoredLine {
   }
 };
 
-// Either band. A second column holds the new points' weights.
-template <class V, int Columns>
+// Either band, or the bias with its band. A second column holds the new points' weights.
+template <class V, int Columns, bool Bias = false>
 class BandMap : AnchoredLine {
  public:
   static constexpr int kIn = Columns;
-  static constexpr int kOut = 2;
+  static constexpr int kOut = Bias ? 3 : 2;
 
   explicit BandMap(const Asked& asked)
       : AnchoredLine(asked),
@@ -118,19 +125,63 @@ class BandMap : AnchoredLine {
                    : 0),
         level_(hypotenuse(band_.height, noise_)) {}
 
-  FITLINE_INLINE Vec<V, 2> operator()(const Vec<V, kIn>& high, const Vec<V, kIn>& low) const {
+  FITLINE_INLINE Vec<V, kOut> operator()(const Vec<V, kIn>& high, const Vec<V, kIn>& low) const {
     const V run = run_to(high[0], low[0]);
     const V level =
         kIn == 1 ? V(level_) : hypotenuse(V(band_.height), V(noise_) / sqrt(high.back()));
     const Margins<V> margins = band_.at(mul_add(run, V(per_tick()), V(-band_.waist)), level);
-    const V y = height(run);
-    return {y - margins.below, y + margins.above};
+    const V y = Bias ? excess(run) : height(run);
+    if constexpr (Bias) {
+      return {y, y - margins.below, y + margins.above};
+    } else {
+      return {y - margins.below, y + margins.above};
+    }
   }
 
  private:
   Band<double> band_;
   double noise_;  // the margin of a new point of weight 1
   double level_;  // that and the height's together
+};
+
+// The x whose prediction band holds a new y (Fieller). A second column holds the readings' weights.
+template <class V, int Columns>
+class CalibrationMap : AnchoredLine {
+ public:
+  static constexpr int kIn = Columns;
+  static constexpr int kOut = 3;
+
+  explicit CalibrationMap(const Asked& asked) : AnchoredLine(asked) {
+    const Estimates<double> fit(asked.fit);
+    band_ = Inference<double>(asked.fit).band(asked.quantile);
+    noise_ = asked.quantile * fit.residual_std() / sqrt(asked.replicates);
+    slope_ = fit.slope();
+    anchor_ = fit.anchor();
+  }
+
+  FITLINE_INLINE Vec<V, 3> operator()(const Vec<V, kIn>& high, const Vec<V, kIn>& low) const {
+    const V lever = residual(V(0), high[0], low[0]) / V(slope_) - V(band_.waist);
+    const V level =
+        hypotenuse(V(band_.height), kIn == 1 ? V(noise_) : V(noise_) / sqrt(high.back())) /
+        V(abs(slope_));
+    const double doubt = band_.slope.above / abs(slope_);
+    const double certainty = (1 - doubt) * (1 + doubt);
+    const V reach = hypotenuse(lever * V(doubt), level * V(sqrt(certainty)));
+    const auto x = [&](V from_waist) {
+      return (from_waist + V(band_.waist + anchor_.low[0])) + V(anchor_.high[0]);
+    };
+    if (doubt >= 1 || slope_ == 0) {  // the slope may be 0
+      const V spoiler = (high[0] + V(noise_)) * V(0);
+      return {slope_ == 0 ? V(kNaN) : x(lever), spoiler - V(kInfinity), spoiler + V(kInfinity)};
+    }
+    return {x(lever), x((lever - reach) / V(certainty)), x((lever + reach) / V(certainty))};
+  }
+
+ private:
+  Band<double> band_;
+  double noise_;  // the margin of a reading of weight 1
+  double slope_;
+  SplitPoint<double, 2> anchor_;
 };
 
 }  // namespace fitline::FITLINE_ISA

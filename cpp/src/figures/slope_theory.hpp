@@ -33,6 +33,7 @@ class SlopeTheory {
         lean_ = V(1) / fit.correlation_t();
         break;
       case Method::orthogonal:
+      case Method::weighted_deming:
       case Method::deming: {
         const V error_ratio(sqrt(fit.model().variance_ratio));
         const V scaled_x = fit.spread_x() * error_ratio;

@@ -16,7 +16,7 @@ namespace fitline::FITLINE_ISA {
 // A group of lines in each lane or, if `joined`, one group over all the lanes.
 template <int D>
 class Vertex {
-  static constexpr int K = D - 1;
+  static constexpr int kAcross = D - 1;
 
  public:
   // The origin should be near the lines. `reach` is a length that goes with it, or NaN.
@@ -45,7 +45,7 @@ class Vertex {
       member.across = plane_across(member.direction);
     }
     member.along = dot(place, member.direction);
-    UNROLLED_FOR (int k = 0; k < K; ++k) member.offset[k] = dot(place, member.across[k]);
+    UNROLLED_FOR (int k = 0; k < kAcross; ++k) member.offset[k] = dot(place, member.across[k]);
     tally_[kCount] += member.used;
     tally_[kExtent] += dot(place, place);
 
@@ -62,12 +62,12 @@ class Vertex {
     for (Pack& sum : tally_) sum = total(sum);
     const Pack count = tally_[kCount];
     Equations equations = collect([](const Member& member) {
-      return Demand{member.across, member.offset, {filled<K>(member.used)}};
+      return Demand{member.across, member.offset, {filled<kAcross>(member.used)}};
     });
     Pack volume = 1.0;
     UNROLLED_FOR (int j = 0; j < D; ++j) volume *= equations.pivot[j] / count;
     const PackMask parallel = count > 1.0 && !(volume > kParallel * kParallel / 4);
-    const Pack spare = count * K - Pack(D);
+    const Pack spare = count * kAcross - Pack(D);
     const Pack scatter = select(spare > 0.0, equations.pivot[D] / spare, kNaN);
     point_ =
         select(count > 1.0, solution(equations, filled<D>(Pack(0.0)), D), filled<D>(Pack(kNaN)));
@@ -76,9 +76,9 @@ class Vertex {
     const PackMask unsettled = reweigh(equations, weighed);
     // Weights that were estimated from few points favour the lines that were lucky. The exponent
     // is from the simulations in tests/calibration.py.
-    const Pack luck = any(tally_[kDoubt] > 0.0)
-                          ? pow(max(count * K / Pack(D), Pack(1.0)), 3.0 * tally_[kDoubt] / count)
-                          : 1.0;
+    const Pack luck = any(tally_[kDoubt] > 0.0) ? pow(max(count * kAcross / Pack(D), Pack(1.0)),
+                                                      3.0 * tally_[kDoubt] / count)
+                                                : 1.0;
 
     Encounter<Pack, D> found{.point = {}, .count = count};
     UNROLLED_FOR (int j = 0; j < D; ++j) {
@@ -90,7 +90,7 @@ class Vertex {
     }
     Pack squares = 0.0;
     for (const Member& member : members_) {
-      UNROLLED_FOR (int k = 0; k < K; ++k) {
+      UNROLLED_FOR (int k = 0; k < kAcross; ++k) {
         const Pack miss = dot(member.across[k], point_) - member.offset[k];
         squares = mul_add(member.used * miss, miss, squares);
       }
@@ -102,7 +102,7 @@ class Vertex {
   }
 
  private:
-  static constexpr int kEntries = lower(K, 0);
+  static constexpr int kEntries = lower(kAcross, 0);
   static constexpr int kTerms = 3 * kEntries;
   static constexpr int kMostRounds = 100;
   enum : std::uint8_t { kCount, kKnown, kExtent, kDoubt, kTallies };
@@ -113,9 +113,9 @@ class Vertex {
   // Lengths are from the origin, in the unit.
   struct Member {
     Vec<Pack, D> direction;
-    std::array<Vec<Pack, D>, K> across;
+    std::array<Vec<Pack, D>, kAcross> across;
     Pack along;
-    Vec<Pack, K> offset;
+    Vec<Pack, kAcross> offset;
     Vec<Pack, kTerms> variance;  // the covariance across the line, by powers of t
     Pack used;
 
@@ -123,9 +123,9 @@ class Vertex {
     FITLINE_INLINE PackMask take_errors(const Record<Pack>& record, Pack per_unit) {
       variance = filled<kTerms>(Pack(0.0));
       for (const Mode<Pack, D>& mode : Uncertainty<Pack, D>(record).modes()) {
-        Vec<Pack, K> shift;
-        Vec<Pack, K> turn;
-        UNROLLED_FOR (int j = 0; j < K; ++j) {
+        Vec<Pack, kAcross> shift;
+        Vec<Pack, kAcross> turn;
+        UNROLLED_FOR (int j = 0; j < kAcross; ++j) {
           shift[j] = dot(mode.shift, across[j]) * per_unit;
           turn[j] = dot(mode.turn, across[j]);
           UNROLLED_FOR (int k = 0; k <= j; ++k) {
@@ -143,9 +143,9 @@ class Vertex {
 
   // What one line asks: that normal · x = offset.
   struct Demand {
-    std::array<Vec<Pack, D>, K> normal;
-    Vec<Pack, K> offset;
-    Metric<K> metric;
+    std::array<Vec<Pack, D>, kAcross> normal;
+    Vec<Pack, kAcross> offset;
+    Metric<kAcross> metric;
   };
 
   template <class Ask>
@@ -154,7 +154,7 @@ class Vertex {
     for (const Member& member : members_) {
       const Demand demand = ask(member);
       Vec<Pack, D + 1> before;
-      UNROLLED_FOR (int k = 0; k < K; ++k) {
+      UNROLLED_FOR (int k = 0; k < kAcross; ++k) {
         Vec<Pack, D + 1> row;
         UNROLLED_FOR (int j = 0; j <= D; ++j)
           row[j] = j < D ? demand.normal[k][j] : demand.offset[k];
@@ -199,16 +199,16 @@ class Vertex {
     Demand demand;
     const Pack least = mul_add(abs(c[0] + c.back()), Pack(64 * kEpsilon), rounding);
     demand.metric.weight[0] = member.used / max(c[0], least);
-    if constexpr (K == 2) {
+    if constexpr (kAcross == 2) {
       demand.metric.shear = c[1] * demand.metric.weight[0];
       demand.metric.weight[1] = member.used / max(mul_sub(demand.metric.shear, c[1], c[2]), least);
     }
-    UNROLLED_FOR (int k = 0; k < K; ++k)
+    UNROLLED_FOR (int k = 0; k < kAcross; ++k)
       demand.offset[k] = member.offset[k] - dot(member.across[k], point_);
-    const Vec<Pack, K> pull = demand.metric.times(demand.offset);
-    UNROLLED_FOR (int k = 0; k < K; ++k) {
+    const Vec<Pack, kAcross> pull = demand.metric.times(demand.offset);
+    UNROLLED_FOR (int k = 0; k < kAcross; ++k) {
       Pack turn = 0.0;
-      UNROLLED_FOR (int j = 0; j < K; ++j) turn = mul_add(rate[j + k], pull[j], turn);
+      UNROLLED_FOR (int j = 0; j < kAcross; ++j) turn = mul_add(rate[j + k], pull[j], turn);
       demand.normal[k] = step(member.across[k], turn, member.direction);
     }
     return demand;

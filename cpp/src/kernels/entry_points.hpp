@@ -13,6 +13,7 @@ void meet_lines(const Call& call, std::span<const RecordsView> parts);
 void find_lines(const Job& job, const FindOptions& options, Finds& finds, Index* labels);
 void split_lines(const Job& job, const SplitOptions& options, Finds& finds, Index* labels);
 void fit_regressions(const Call& call);
+void fit_rank_regressions(const Call& call, double quantile);
 void measure_and_save(const Job& job, double* saved);
 void compute_figure(Figure figure, const RecordsView& fits, const FigureArguments& arguments,
                     int size, Team& team, double* out);

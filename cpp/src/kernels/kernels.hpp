@@ -37,6 +37,7 @@ struct Kernels {
   void (*find_lines)(const Job&, const FindOptions&, Finds&, Index* labels);
   void (*split_lines)(const Job&, const SplitOptions&, Finds&, Index* labels);
   void (*fit_regressions)(const Call&);
+  void (*fit_rank_regressions)(const Call&, double quantile);
   void (*measure_and_save)(const Job&, double* saved);
   void (*merge_saved)(int dims, const double* a, const double* b, const double* origins,
                       double* sum);

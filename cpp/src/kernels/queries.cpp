@@ -39,7 +39,8 @@ struct Request {
     return {{fits, place(fits.first)},
             query,
             options.tick > 0 ? options.tick : fits.form.model.scale.tick,
-            options.quantile ? Decoder<double>::raw(place(options.quantile)) : kNaN};
+            options.quantile ? Decoder<double>::raw(place(options.quantile)) : kNaN,
+            options.replicates};
   }
 };
 
@@ -157,6 +158,9 @@ void ask_lines(const Request& request) {
       : Evaluator<LineMap<double, Q, 3>, LineMap<Pack, Q, 3>, kEnds>(request).run();
 }
 
+template <class V, int Columns>
+using PlainBandMap = BandMap<V, Columns>;
+
 template <template <class, int> class Map>
 void ask_regressions(const Request& request) {
   request.source.dims == 1 ? Evaluator<Map<double, 1>, Map<Pack, 1>>(request).run()
@@ -189,7 +193,11 @@ void answer_query(Query query, const RecordsView& fits, const Source& points,
       return ask_regressions<HeightMap>(request);
     case confidence_band:
     case prediction_band:
-      return ask_regressions<BandMap>(request);
+      return ask_regressions<PlainBandMap>(request);
+    case bias:
+      return Evaluator<BandMap<double, 1, true>, BandMap<Pack, 1, true>>(request).run();
+    case predict_x:
+      return ask_regressions<CalibrationMap>(request);
   }
 }
 

@@ -150,15 +150,28 @@ void solve_from_moments(const Call& call, const Formula& formula) {
   });
 }
 
-// For solve(Set) -> record. `effort` is the cost of a row, in summed points.
+// For solve = hire(), and solve(Set) -> record. `effort` is the cost of a row, in summed points.
+template <int D, class Hire>
+void solve_from_rows_by(const Call& call, double effort, const Hire& hire) {
+  struct Worker {
+    const Job& job;
+    Ledger<D> ledger;
+    decltype(hire()) solve;
+
+    void add(Index fit, const Rows& rows) {
+      SplitPoint<double, D> through;
+      ledger.store(solve(Set<D>{job.source, rows, ledger.conditions(fit, through), job.team}), fit);
+    }
+    void finish() const {}
+  };
+  share_fits(call.job.plan, call.job.team, effort,
+             [&] { return Worker{call.job, Ledger<D>(call), hire()}; });
+}
+
+// For a solver that keeps nothing between sets.
 template <int D, class Solve>
 void solve_from_rows(const Call& call, double effort, const Solve& solve) {
-  const Ledger<D> ledger(call);
-  const Job& job = call.job;
-  for_each_set(job.plan, job.team, effort, [&](Index fit, const Rows& rows) {
-    SplitPoint<double, D> through;
-    ledger.store(solve(Set<D>{job.source, rows, ledger.conditions(fit, through), job.team}), fit);
-  });
+  solve_from_rows_by<D>(call, effort, [&] { return solve; });
 }
 
 }  // namespace fitline::FITLINE_ISA

@@ -44,13 +44,8 @@ class Jackknife {
     const Moments<double, 2> changes =
         fold_chunks(set_.rows.count, set_.team, 20, of_chunk,
                     [](auto& into, const auto& other) { merge(into, other); });
-    const auto r = changes.factor();
-    const double inflation = sqrt(moments_.count - 1) * unit_y_;
-    const double spoiler = changes.flaws > 0 ? kNaN : 0;  // a replicate had no slope
     RegressionRecord record = whole_;
-    record[Columns::kSlopeError] = r[0] * inflation / spread_x_ + spoiler;
-    record[Columns::kHeightError] = r[2] * inflation + spoiler;
-    record[Columns::kWaist] = r[0] > 0 ? -r[1] / r[0] * spread_x_ : 0;
+    store_jackknife_errors(changes, moments_.count, spread_x_, unit_y_, record);
     return record;
   }
 

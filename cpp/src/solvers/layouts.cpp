@@ -40,7 +40,7 @@ void name_meeting_columns(int dims, std::vector<std::string>& names) {
   names[columns.rms] = "rms";
 }
 
-void name_regression_columns(std::vector<std::string>& names) {
+void name_regression_columns(const Form& form, std::vector<std::string>& names) {
   using Columns = RegressionColumns;
   names[Columns::kSlope] = "slope";
   names[Columns::kAnchorX] = "anchor_x";
@@ -56,10 +56,15 @@ void name_regression_columns(std::vector<std::string>& names) {
   names[Columns::kSlopeError] = "slope_error";
   names[Columns::kHeightError] = "height_error";
   names[Columns::kWaist] = "waist";
-  names[Columns::kRootChi2] = "root_chi2";
+  names[Columns::kRootChi2] = form.model.errors == Errors::ar1 ? "effective_dof" : "root_chi2";
   names[Columns::kLean] = "lean";
   names[Columns::kBlur] = "blur";
   names[Columns::kNoise] = "noise";
+  if (!form.is_ranked()) return;
+  names[RankColumns::kMeanX] = "mean_x";
+  std::ranges::copy(
+      std::array{"slope_low", "slope_high", "intercept_low", "intercept_high", "s", "tau", "z"},
+      &names[RankColumns::kLimits]);
 }
 
 }  // namespace
@@ -76,7 +81,7 @@ std::vector<std::string> Form::column_names() const {
   std::vector<std::string> names(kMostColumns);
   names[kTally] = "tally";
   if (is_line()) name_line_columns(*this, names);
-  if (is_regression()) name_regression_columns(names);
+  if (is_regression()) name_regression_columns(*this, names);
   if (kind == Kind::meeting) name_meeting_columns(dims, names);
   names.resize(columns());
   return names;

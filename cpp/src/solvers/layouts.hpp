@@ -106,10 +106,24 @@ struct RegressionColumns {
     kHeightError,  // the standard error of the line's height at its waist
     kWaist,        // where slope and height are uncorrelated, as x less the anchor's
     kRootChi2,
-    kLean,  // York's: these two as in SlopeTheory
+    kEffectiveDof = kRootChi2,  // in its place, with Errors::ar1
+    kLean,                      // York's: these two as in SlopeTheory
     kBlur,
     kNoise,  // the RMS error of the adjusted points, over their spread
     kFull,
+  };
+};
+
+// A regression by ranks has the slope, the anchor and kSpreadX where any other has them. Its anchor
+// is a point on the line.
+struct RankColumns {
+  enum : std::uint8_t {
+    kMeanX = RegressionColumns::kUnexplained,
+    kLimits = RegressionColumns::kAnchorYLow + 1,  // low and high, of the slope and the intercept
+    kS = kLimits + 4,
+    kTau,
+    kZ,
+    kEnd,
   };
 };
 
@@ -120,6 +134,7 @@ constexpr bool stores_errors(const Form& form) { return form.model.errors != Err
 
 constexpr int regression_end(const Form& form) {
   using Columns = RegressionColumns;
+  if (form.kind > Kind::york) return RankColumns::kEnd;
   if (stores_errors(form)) return Columns::kFull;
   return form.through ? Columns::kSlopeError : (form.brief ? Columns::kBrief : Columns::kUsual);
 }

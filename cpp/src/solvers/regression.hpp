@@ -32,7 +32,8 @@ FITLINE_INLINE Lean<V> lean(const Assumptions& assumed, V sx, V explained, V une
   if (assumed.method == Method::y_on_x) return {V(0), never, never};
 
   // k is sx, in the units of y that make the errors of x and y equal.
-  const bool has_ratio = assumed.method == Method::orthogonal || assumed.method == Method::deming;
+  const bool has_ratio =
+      assumed.method != Method::x_on_y && assumed.method != Method::reduced_major_axis;
   Vec<V, 3> scaled = {explained, unexplained,
                       has_ratio ? min(sx * V(assumed.error_ratio), V(0x1p1023)) : V(0)};
   const V unit = normalise(scaled);
@@ -103,5 +104,22 @@ RegressionRecord solve_regression(const Assumptions& assumed, const Moments<doub
 
 // The same, with errors from the fits that leave one point out.
 RegressionRecord solve_with_jackknife(const Assumptions& assumed, const Set<2>& set);
+
+// The same, with errors for residuals that follow each other.
+RegressionRecord solve_with_ar1(const Assumptions& assumed, const Set<2>& set);
+
+// With the jackknife's errors.
+RegressionRecord solve_weighted_deming(const Assumptions& assumed, const Set<2>& set);
+
+// From the moments of the replicates' changes in (slope, height), with x and y in these units.
+inline void store_jackknife_errors(const Moments<double, 2>& changes, double count, double unit_x,
+                                   double unit_y, RegressionRecord& record) {
+  const auto r = changes.factor();
+  const double inflation = sqrt(count - 1) * unit_y;
+  const double spoiler = changes.flaws > 0 ? kNaN : 0;  // a replicate had no slope
+  record[RegressionColumns::kSlopeError] = r[0] * inflation / unit_x + spoiler;
+  record[RegressionColumns::kHeightError] = r[2] * inflation + spoiler;
+  record[RegressionColumns::kWaist] = r[0] > 0 ? -r[1] / r[0] * unit_x : 0;
+}
 
 }  // namespace fitline::FITLINE_ISA

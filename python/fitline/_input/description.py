@@ -16,6 +16,7 @@ class Description(NamedTuple):
     names: Sequence[Any] = ()  # of the coordinates
     layout: Layout | None = None
     rows_axis: int = -1  # where the data had its rows, and so where later arrays with no names do
+    level: float = 0.95  # of limits that were taken when the fit was made
 
     def check_names(self, name: str, names: Sequence[Any]) -> None:
         own, other = list(self.names), list(names)
@@ -71,6 +72,7 @@ class Description(NamedTuple):
             if layout is None
             else Layout(tuple(layout["dims"]), dict(layout["coords"]), tuple(layout["levels"])),
             int(state.get("rows_axis", -1)),
+            float(state.get("level", 0.95)),
         )
 
 

@@ -15,7 +15,7 @@ from .objects import from_objects, is_time
 
 _CURES = {
     "c": "pass its .real and .imag as two columns",
-    "M": "only the x of regress, york and Moments can be times",
+    "M": "only the x of a regression or of Moments can be times",
     "m": "divide it by a unit, such as numpy.timedelta64(1, 's')",
     "V": "pass its fields as separate columns",
 }

@@ -36,6 +36,10 @@ def t_quantile(dof: Real, level: float) -> Real:
     return -_special().stdtrit(distinct, (1 - level) / 2)[position].reshape(dof.shape)
 
 
+def normal_quantile(level: float) -> float:
+    return _one_t_quantile(np.inf, level)
+
+
 def t_pvalue(dof: Real, t: Real) -> Real:
     """Two-sided."""
     return 2 * (_of_floats() if isinstance(t, float) else _special()).stdtr(dof, -abs(t))

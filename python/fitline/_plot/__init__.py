@@ -2,10 +2,10 @@
 
 from typing import TYPE_CHECKING, Any
 
+from .._results.base_regression import BaseRegression
 from .._results.found_lines import FoundLines
 from .._results.line import Line
 from .._results.meeting import Meeting
-from .._results.regression import Regression
 from .._types import ArrayLike
 from .found_lines import draw_found
 from .lines import draw_lines
@@ -18,7 +18,10 @@ if TYPE_CHECKING:
 
 
 def plot(
-    result: Line | Regression | Meeting, *data: ArrayLike, by: Any = None, ax: "Axes | None" = None
+    result: Line | BaseRegression | Meeting,
+    *data: ArrayLike,
+    by: Any = None,
+    ax: "Axes | None" = None,
 ) -> "Axes":
     """Draw a result with its data, and return the Axes.
 
@@ -39,7 +42,7 @@ def plot(
         import matplotlib.pyplot as plt
     except ImportError as error:
         raise ImportError("plot needs Matplotlib: pip install matplotlib") from error
-    if not isinstance(result, Line | Regression | Meeting):
+    if not isinstance(result, Line | BaseRegression | Meeting):
         raise TypeError(
             f"result must be a Line, a Regression or a Meeting; got {type(result).__name__}"
         )

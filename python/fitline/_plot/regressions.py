@@ -9,6 +9,8 @@ from .._core import form_of
 from .._input.axes import Axis
 from .._input.columns import Data, Points, gather, read_column
 from .._input.reading import Reading
+from .._results.base_regression import BaseRegression
+from .._results.ranks import RankRegression
 from .._results.regression import Regression
 from .._results.rows import axis_as_fitted, owners_for
 from .._types import Array, ArrayLike
@@ -23,12 +25,15 @@ from .marks import (
 )
 
 
-def draw_regressions(ax: Any, fit: Regression, arguments: tuple[ArrayLike, ...], by: Any) -> None:
+def draw_regressions(
+    ax: Any, fit: BaseRegression, arguments: tuple[ArrayLike, ...], by: Any
+) -> None:
     if len(arguments) not in (0, 2, 4):
         raise TypeError(f"data must be x and y, or x, y, sx and sy; got {len(arguments)} arguments")
     x_axis = fit._about.x
     # x is handled in the fit's own units, and turned back into times to be drawn.
-    ends = fit.centroid[..., :1] + math.sqrt(3) * np.asarray(fit._spread_x)[..., None] * [-1, 1]
+    middle = np.asarray(fit._mean_x if isinstance(fit, RankRegression) else fit.centroid[..., 0])
+    ends = middle[..., None] + math.sqrt(3) * np.asarray(fit._spread_x)[..., None] * [-1, 1]
     if arguments:
         readings = [fit._read_x(arguments[0]), fit._read_y(arguments[1])]
         errors = [
@@ -62,6 +67,8 @@ def draw_regressions(ax: Any, fit: Regression, arguments: tuple[ArrayLike, ...],
         draw_segments(ax, [shown, fit.predict(at)])
     else:
         ax.plot(shown, fit.predict(at), color=LINE_COLOR, label="line", zorder=3)
+        if not isinstance(fit, Regression):
+            return
         style = {"color": LINE_COLOR, "linewidth": 0}
         ax.fill_between(
             shown, *fit.confidence_band(at), alpha=0.25, label="95% confidence", **style
@@ -93,7 +100,7 @@ def _draw_measurements(ax: Any, data: Data, x_axis: Axis, ticks: list[float]) ->
     draw_points(ax, [x, y])
 
 
-def _ranges(x: Array, fit: Regression, data: Data, by: Any) -> Array:
+def _ranges(x: Array, fit: BaseRegression, data: Data, by: Any) -> Array:
     """The least and greatest x of each fit's rows, as (..., 2)."""
     if by is None:
         return np.stack([np.fmin.reduce(x, -1), np.fmax.reduce(x, -1)], -1)

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from .._results.base_regression import BaseRegression
 from .._results.line import Line
 from .._results.meeting import Meeting
-from .._results.regression import Regression
 
 
-def style_axes(ax: Any, result: Line | Regression | Meeting) -> None:
+def style_axes(ax: Any, result: Line | BaseRegression | Meeting) -> None:
     if ax.name == "3d":
         _make_cube(ax)
         return

@@ -5,28 +5,31 @@ from typing import Any, ClassVar, Final, Self
 import numpy as np
 
 from .. import _core
-from .._core import Figure, Query, answer_small
+from .._core import Figure, Query
 from .._input.axes import PLAIN, Axis
-from .._input.columns import Points, read_column
-from .._input.description import NOTHING
 from .._input.dimensions import check_indexes, for_each_fit
-from .._input.options import probability
-from .._input.reading import Reading, read
+from .._input.model import check_comparable
+from .._input.options import integer, probability
+from .._input.reading import read
 from .._interop.distributions import chi2_pvalue, f2_pvalue, t_pvalue, t_quantile
 from .._types import ArrayLike, Count, Floats, Real
-from .base import Result, field
+from .base import field
+from .base_regression import BaseRegression
 from .line import Line
-from .rows import answer_rows, first_row, query_data
 from .summary import summarise
-from .tuples import Coefficients, ConfidenceIntervals, HypothesisTest, Interval, unstack
+from .tuples import (
+    Coefficients,
+    ConfidenceIntervals,
+    Estimate,
+    HypothesisTest,
+    Interval,
+    intervals_from,
+    unstack,
+)
 
 
-class Regression(Result):
-    """A line y = slope·x + intercept with its statistics, or many along the leading axes.
-
-    Methods that take x give an answer for each row, the last axis. Many fits broadcast against
-    the other axes, or match rows through the `by` that made them. `workers` is as in `fit`.
-    """
+class Regression(BaseRegression):
+    """A line y = slope·x + intercept with its statistics, or many along the leading axes."""
 
     __module__ = "fitline"
     __slots__ = ()
@@ -38,13 +41,6 @@ class Regression(Result):
         "rss", "residual_std", "centroid", "count", "dof", "status",
     )  # fmt: skip
 
-    method: Final[str] = vars(_core.Stored)["_method"]
-    slope: Final[Real] = field(
-        Figure.slope, "The slope of y = slope·x + intercept. With times as x, it is per `per`."
-    )
-    intercept: Final[Real] = field(
-        Figure.intercept, "The line's y at x = 0. With dates as x, that is at the Unix epoch."
-    )
     slope_stderr: Final[Real] = field(Figure.slope_stderr, "The standard error of the slope.")
     intercept_stderr: Final[Real] = field(
         Figure.intercept_stderr, "The standard error of the intercept."
@@ -68,7 +64,6 @@ class Regression(Result):
     )
 
     _saddle: Final[Floats] = field(Figure.saddle)
-    _spread_x: Final[Real] = field(Figure.spread_x)
     _relation_t: Final[Real] = field(Figure.relation_t)
     _interval_dof: Final[Real] = field(Figure.interval_dof)
     _joint_dof: Final[Real] = field(Figure.joint_dof)
@@ -98,23 +93,10 @@ class Regression(Result):
         line = self._derived(Line, Figure.line, self.shape)
         return line._described(about._replace(x=axis, y=axis), self._keys)
 
-    def predict(self, x: ArrayLike, *, by: Any = None, workers: int | None = None) -> Real:
-        """The line's y at `x`. It works from the centroid, so it is exact far from the origin."""
-        return self._ask(Query.predict, x, None, None, by, workers)
-
-    def residuals(
-        self, x: ArrayLike, y: ArrayLike, *, by: Any = None, workers: int | None = None
-    ) -> Real:
-        """y − predict(x): vertical residuals, whatever the method."""
-        return self._ask(Query.residual, x, y, None, by, workers)
-
     def confint(self, level: float = 0.95) -> ConfidenceIntervals:
         """Confidence intervals for the slope and the intercept, each as (low, high)."""
         quantile = np.asarray(self._quantile(level))
-        limits = _core.compute(self, Figure.limits, self.shape, quantile=quantile)
-        return ConfidenceIntervals(
-            Interval(*unstack(limits[..., 0, :])), Interval(*unstack(limits[..., 1, :]))
-        )
+        return intervals_from(_core.compute(self, Figure.limits, self.shape, quantile=quantile))
 
     def confidence_band(
         self, x: ArrayLike, level: float = 0.95, *, by: Any = None, workers: int | None = None
@@ -138,11 +120,42 @@ class Regression(Result):
         `weights` are those of the new points, on the scale of the fit's. After a weighted fit
         they must be given.
         """
-        if weights is not None and (read("weights", weights).floats() <= 0).any():
-            raise ValueError("weights must be positive")
+        _check_weights(weights)
         return Interval(
             *unstack(
                 self._ask(Query.prediction_band, x, weights, self._quantile(level), by, workers)
+            )
+        )
+
+    def bias(
+        self, x: ArrayLike, level: float = 0.95, *, by: Any = None, workers: int | None = None
+    ) -> Estimate:
+        """predict(x) − x with its confidence limits: how far y reads above x at that level."""
+        check_comparable("for bias, y", self._about)
+        return Estimate(
+            *unstack(self._ask(Query.bias, x, None, self._quantile(level), by, workers))
+        )
+
+    def predict_x(
+        self,
+        y: ArrayLike,
+        level: float = 0.95,
+        replicates: int = 1,
+        *,
+        weights: ArrayLike = None,
+        by: Any = None,
+        workers: int | None = None,
+    ) -> Estimate:
+        """The x behind each new reading `y`, which is the mean of `replicates`, with its limits.
+
+        Only for "y_on_x". Where the slope could be 0, the limits are infinite. `weights` are as in
+        `prediction_band`. A time comes back as a number of `per` units.
+        """
+        _check_weights(weights)
+        count = integer("replicates", replicates, 1)
+        return Estimate(
+            *unstack(
+                self._ask(Query.predict_x, y, weights, self._quantile(level), by, workers, count)
             )
         )
 
@@ -195,42 +208,6 @@ class Regression(Result):
     def _quantile(self, level: float) -> Real:
         return t_quantile(self._interval_dof, probability("level", level))
 
-    def _read_x(self, x: ArrayLike) -> Reading:
-        reading = read_column("x", x, times=True)
-        self._about.x.check("x", reading.axis, "the fit's x")
-        return reading
-
-    def _read_y(self, y: ArrayLike) -> Reading:
-        reading = read_column("y", y)
-        self._about.y.check("y", reading.axis, "the fit's y")
-        return reading
-
-    def _ask(
-        self,
-        query: Query,
-        x: ArrayLike,
-        other: ArrayLike,
-        quantile: Real,
-        by: Any,
-        workers: int | None,
-    ) -> Real:
-        """`other` is y for residuals, and the new points' weights for a band."""
-        about = self._description or NOTHING
-        if by is None and not about.x.kind:
-            answers = answer_small(self, query, x, other, None, quantile, workers)
-            if answers is not None:
-                return answers
-        columns, weights = [self._read_x(x)], []
-        if query is Query.residual:
-            columns.append(self._read_y(other))
-        elif other is not None:
-            weights.append(read_column("weights", other))
-            about.weights.check("weights", weights[0].axis, "the fit's weights")
-        data, lone = query_data(self, Points(columns), weights)
-        tick = columns[0].axis.tick
-        answers = answer_rows(self, query, data, by, workers, quantile=quantile, tick=tick)
-        return first_row(answers, vectors=quantile is not None) if lone else answers
-
 
 class YorkRegression(Regression):
     """The result of `york`. `rss` is `chi2`, and `r` is that of the unweighted points.
@@ -257,3 +234,8 @@ class YorkRegression(Regression):
     def chi2_pvalue(self) -> Real:
         """The chance of this much scatter or more, if the errors account for it."""
         return chi2_pvalue(self.dof, self.chi2)
+
+
+def _check_weights(weights: ArrayLike) -> None:
+    if weights is not None and (read("weights", weights).floats() <= 0).any():
+        raise ValueError("weights must be positive")

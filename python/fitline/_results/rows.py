@@ -62,34 +62,44 @@ def answer_rows(
     *,
     quantile: Real = None,
     tick: float = 0.0,
+    replicates: int = 1,
 ) -> Floats:
     """The answers, with a leading shape of (*stack, rows), or (*fits, 2) for endpoints."""
     threads = worker_count(workers)
     if isinstance(by, Rolling) and (
         len(fits.shape) > 1 or (data.naming and data.naming.dims[-1] is None)
     ):
-        return _answer_windows(fits, query, data, threads, quantile, tick)
+        return _answer_windows(
+            fits, query, data, threads, quantile=quantile, tick=tick, replicates=replicates
+        )
     owners = None if by is None else owners_for(fits, by, data, threads)
     if by is None and fits.shape:
         stack = fits._shape_beside(f"the stack of {data.names[0]}", data.shape[:-1])
         data = data._replace(shape=(*stack, data.shape[-1]))
     quantile = None if quantile is None else np.asarray(quantile)
     return _core.answer(
-        fits, query, data, owners=owners, quantile=quantile, tick=tick, workers=threads
+        fits,
+        query,
+        data,
+        owners=owners,
+        quantile=quantile,
+        tick=tick,
+        workers=threads,
+        replicates=replicates,
     )
 
 
 def _answer_windows(
-    fits: Result, query: _core.Query, data: Data, workers: int, quantile: Real, tick: float
+    fits: Result, query: _core.Query, data: Data, workers: int, **options: Any
 ) -> Floats:
     """Each row is the one row of its own fit. Named dimensions have arranged that already."""
     if data.naming and data.naming.dims[-1] is None:
-        return answer_rows(fits, query, data, None, workers or None, quantile=quantile, tick=tick)
+        return answer_rows(fits, query, data, None, workers or None, **options)
     coordinates, masks = (
         [array[..., None] for array in arrays] for arrays in (data.coordinates, data.masks)
     )
     paired = Data(tuple(coordinates), data.names, (*data.shape, 1), masks=tuple(masks))
-    answers = answer_rows(fits, query, paired, None, workers or None, quantile=quantile, tick=tick)
+    answers = answer_rows(fits, query, paired, None, workers or None, **options)
     return answers if query is _core.Query.endpoints else answers.squeeze(len(fits.shape))
 
 

@@ -7,40 +7,61 @@ import numpy as np
 from .._core import Status, form_of
 
 if TYPE_CHECKING:
+    from .base_regression import BaseRegression
+    from .ranks import RankRegression
     from .regression import Regression
 
 _MOST_ROWS = 20
 
 
 def summarise(fit: "Regression", level: float) -> str:
-    intervals, form = fit.confint(level), form_of(fit)
+    form = form_of(fit)
     title = f"{fit.method} regression, {form['errors']} errors"
-    if fit.method == "deming":
+    if "deming" in fit.method:
         title += f", variance ratio {form['variance_ratio']:g}"
+    names = ["count", "dof", "r", "r_squared", "pvalue"]
+    names += ["chi2", "mswd", "chi2_pvalue"] if fit.method == "york" else ["rss", "residual_std"]
+    return _table(fit, title, level, fit.confint(level), names, "r")
+
+
+def summarise_ranks(fit: "RankRegression") -> str:
+    names = ["count", "s", "tau", "pvalue"]
+    return _table(fit, f"{fit.method} regression", fit.level, fit.confint(), names, "tau")
+
+
+def _table(
+    fit: "BaseRegression", title: str, level: float, intervals: Any, names: list[str], strength: str
+) -> str:
+    """`strength` names the one figure of the relation that many fits show."""
     if fit._about.x.kind:
         title += f", slope per {fit._about.x.per_name}"
     limits = [f"{100 * level:g}% low", f"{100 * level:g}% high"]
     if fit.shape:
-        return "\n".join([title, *_many(fit, intervals.slope, limits)])
-    table: list[list[Any]] = [
-        ["", "estimate", "stderr", *limits],
-        ["slope", fit.slope, fit.slope_stderr, *intervals.slope],
-        ["intercept", fit.intercept, fit.intercept_stderr, *intervals.intercept],
-    ]
-    names = ["count", "dof", "r", "r_squared", "pvalue"]
-    names += ["chi2", "mswd", "chi2_pvalue"] if fit.method == "york" else ["rss", "residual_std"]
+        return "\n".join([title, *_many(fit, intervals.slope, limits, strength)])
+
+    errors = ["stderr"] if hasattr(fit, "slope_stderr") else []
+    table: list[list[Any]] = [["", "estimate", *errors, *limits]]
+    for name, interval in intervals._asdict().items():
+        table.append(
+            [name, getattr(fit, name), *(getattr(fit, f"{name}_{e}") for e in errors), *interval]
+        )
     figures = [[name, getattr(fit, name)] for name in names] + [["status", fit.status.name]]
     return "\n".join([title, *_align(table + figures)])
 
 
-def _many(fits: "Regression", slope_interval: Any, limits: list[str]) -> list[str]:
+def _many(
+    fits: "BaseRegression", slope_interval: Any, limits: list[str], strength: str
+) -> list[str]:
     total = int(np.prod(fits.shape))
     columns = [
         range(total) if fits.keys is None else _labels(fits.keys),
-        *map(np.ravel, (fits.slope, *slope_interval, fits.intercept, fits.r, fits.count)),
+        *map(
+            np.ravel,
+            (fits.slope, *slope_interval, fits.intercept, getattr(fits, strength), fits.count),
+        ),
         [Status(code).name for code in fits.status.ravel()[:_MOST_ROWS]],
     ]
-    header = ["fit", "slope", *limits, "intercept", "r", "count", "status"]
+    header = ["fit", "slope", *limits, "intercept", strength, "count", "status"]
     lines = _align([header, *map(list, zip(*columns, strict=False))])
     return lines + ([f"... and {total - _MOST_ROWS} more"] if total > _MOST_ROWS else [])
 

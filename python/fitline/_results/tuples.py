@@ -22,6 +22,12 @@ class Interval(NamedTuple):
     high: Real
 
 
+class Estimate(NamedTuple):
+    estimate: Real
+    low: Real
+    high: Real
+
+
 class ConfidenceIntervals(NamedTuple):
     slope: Interval
     intercept: Interval
@@ -35,3 +41,9 @@ class HypothesisTest(NamedTuple):
 def unstack(values: Floats) -> Any:
     """The entries of the last axis: floats, or arrays."""
     return values.tolist() if values.ndim == 1 else tuple(np.moveaxis(values, -1, 0))
+
+
+def intervals_from(limits: Floats) -> ConfidenceIntervals:
+    """From (..., 2, 2)."""
+    rows = limits.tolist() if limits.ndim == 2 else np.moveaxis(limits, (-2, -1), (0, 1))
+    return ConfidenceIntervals._make((Interval._make(rows[0]), Interval._make(rows[1])))

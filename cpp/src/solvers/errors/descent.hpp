@@ -15,8 +15,8 @@ namespace fitline::FITLINE_ISA {
 // set, or as packs for a set in each lane. A line that is not `free` passes through their origin.
 template <class V, int D, class Hits>
 class Descent {
-  static constexpr int K = D - 1;
-  static constexpr int kUnknowns = 2 * K;
+  static constexpr int kAcross = D - 1;
+  static constexpr int kUnknowns = 2 * kAcross;
 
  public:
   using Line = ChartLine<V, D>;
@@ -103,12 +103,12 @@ class Descent {
     const Gauge<D> gauge(line);
     auto sums = hits_.template sum<kSums>([&](auto& into, const Hit<D>& hit) FITLINE_INLINE_LAMBDA {
       const Residual<D> at = gauge(hit);
-      const Metric<K> metric = at.metric();
-      const Vec<Pack, K> shared = at.covariances();
+      const Metric<kAcross> metric = at.metric();
+      const Vec<Pack, kAcross> shared = at.covariances();
       const Pack adjusted = at.t - dot(shared, metric.times(at.r));
       const Pack size = metric.size();
       const Pack blur = size * (at.t_variance() - dot(shared, metric.times(shared)));
-      metric.add_equations(into, diagonal<K>(adjusted), at.r);
+      metric.add_equations(into, diagonal<kAcross>(adjusted), at.r);
       into[kSize] += size;
       into[kWaist] += size * (D == 2 ? at.t : adjusted);
       into[kLevers] += size * adjusted * adjusted;
@@ -127,9 +127,10 @@ class Descent {
     solution.axis = line.axis;
     solution.modes = information.inverse;
     UNROLLED_FOR (int mode = 0; mode < kUnknowns; ++mode) {
-      UNROLLED_FOR (int k = 0; k < K && k <= mode; ++k) {
+      UNROLLED_FOR (int k = 0; k < kAcross && k <= mode; ++k) {
         V& offset = solution.modes[lower(mode, k)];
-        if (K + k <= mode) offset = mul_add(waist, solution.modes[lower(mode, K + k)], offset);
+        if (kAcross + k <= mode)
+          offset = mul_add(waist, solution.modes[lower(mode, kAcross + k)], offset);
       }
     }
     solution.root_chi2 = sqrt(sums[kEquations - 1]);
@@ -143,7 +144,7 @@ class Descent {
   // Makes the equations leave the offsets alone, unless the line is free.
   template <std::size_t S>
   FITLINE_INLINE void hold_point(std::array<V, S>& sums) const {
-    for (int k = 0; k < K && !free_; ++k) {
+    for (int k = 0; k < kAcross && !free_; ++k) {
       for (int j = k; j <= kUnknowns; ++j) sums[lower(j, k)] = V(j == k ? 1 : 0);
     }
   }
@@ -164,41 +165,47 @@ class Descent {
 
   // Where the Hessian is not definite, the step leaves out its one negative term.
   [[nodiscard]] Step newton_step(const Line& line) const {
-    enum : std::uint8_t { kBend = kEquations, kSize = kBend + lower(K, 0), kWaist, kFuzz, kSums };
+    enum : std::uint8_t {
+      kBend = kEquations,
+      kSize = kBend + lower(kAcross, 0),
+      kWaist,
+      kFuzz,
+      kSums
+    };
     const Gauge<D> gauge(line);
     auto sums = hits_.template sum<kSums>([&](auto& into, const Hit<D>& hit) FITLINE_INLINE_LAMBDA {
       const Residual<D> at = gauge(hit);
-      const Metric<K> metric = at.metric();
-      const Vec<Pack, K> shared = at.covariances();
-      const Vec<Pack, K> pull = metric.times(at.r);
-      auto lever = diagonal<K>(at.t - dot(shared, pull));
-      UNROLLED_FOR (int j = 0; j < K; ++j) {
+      const Metric<kAcross> metric = at.metric();
+      const Vec<Pack, kAcross> shared = at.covariances();
+      const Vec<Pack, kAcross> pull = metric.times(at.r);
+      auto lever = diagonal<kAcross>(at.t - dot(shared, pull));
+      UNROLLED_FOR (int j = 0; j < kAcross; ++j) {
         lever[j] = step(lever[j], -shared[j], pull);
         UNROLLED_FOR (int k = 0; k <= j; ++k)
           into[kBend + lower(j, k)] += at.t_variance() * pull[j] * pull[k];
       }
       metric.add_equations(into, lever, at.r);
       // The slopes' gradient has the adjusted t alone as its lever.
-      UNROLLED_FOR (int k = 0; k < K; ++k)
-        into[lower(kUnknowns, K + k)] += dot(shared, pull) * pull[k];
+      UNROLLED_FOR (int k = 0; k < kAcross; ++k)
+        into[lower(kUnknowns, kAcross + k)] += dot(shared, pull) * pull[k];
       into[kSize] += metric.trace();
       into[kWaist] += metric.trace() * at.t;
-      UNROLLED_FOR (int k = 0; k < K; ++k) {
+      UNROLLED_FOR (int k = 0; k < kAcross; ++k) {
         const Pack size = gauge.magnitude(k, hit);
         into[kFuzz] += metric.weight[k] * size * size;
       }
     });
     hold_point(sums);
     auto hessian = sums;
-    UNROLLED_FOR (int j = 0; j < K; ++j) {
+    UNROLLED_FOR (int j = 0; j < kAcross; ++j) {
       UNROLLED_FOR (int k = 0; k <= j; ++k)
-        hessian[lower(K + j, K + k)] -= sums[kBend + lower(j, k)];
+        hessian[lower(kAcross + j, kAcross + k)] -= sums[kBend + lower(j, k)];
     }
     const Vec<V, kUnknowns> gradient = right_side<kUnknowns>(sums);
     const Cholesky<V, kUnknowns> newton(hessian);
     Mask<V> curved(true);
-    UNROLLED_FOR (int k = 0; k < K; ++k)
-      curved = curved && newton.pivot[K + k] > V(1e-9) * sums[kBend + lower(k, k)];
+    UNROLLED_FOR (int k = 0; k < kAcross; ++k)
+      curved = curved && newton.pivot[kAcross + k] > V(1e-9) * sums[kBend + lower(k, k)];
     Vec<V, kUnknowns> change = newton.solve(gradient);
     if (!all(curved)) change = select(curved, change, Cholesky<V, kUnknowns>(sums).solve(gradient));
 

@@ -153,26 +153,26 @@ class LaneSolver {
   // Each other coordinate is a weighted regression on the exact one.
   template <int Axis>
   FITLINE_NOINLINE Solution<Pack, D> regress_on() {
-    constexpr int K = D - 1;
+    constexpr int kAcross = D - 1;
     // Here a hit's place is in the chart's order, and its root holds the weights.
     const auto scratch = make_scratch<LaneHits<D>>();
     LaneHits<D>& hits = *scratch;
     hits.count = rows_;
     Pack size = 0.0;
     Pack waist = 0.0;
-    Vec<Pack, K> weight = filled<K>(Pack(0.0));
-    Vec<Pack, K> mean_t = weight;
-    Vec<Pack, K> mean = weight;
+    Vec<Pack, kAcross> weight = filled<kAcross>(Pack(0.0));
+    Vec<Pack, kAcross> mean_t = weight;
+    Vec<Pack, kAcross> mean = weight;
     for (Index i = 0; i < rows_; ++i) {
       const Row given = row(i);
       const Vec<Pack, 2> sigma = {given.errors.sigma[(Axis + 1) % D],
-                                  given.errors.sigma[(Axis + K) % D]};
+                                  given.errors.sigma[(Axis + kAcross) % D]};
       const Pack both = select(given.used, 1.0 / (sigma[0] * sigma[1]), 0.0);
       Hit<D>& hit = hits.hits[i];
       UNROLLED_FOR (int j = 0; j < D; ++j) hit.place[j] = given.place[(Axis + j) % D];
       size += both;
       waist = mul_add(both, hit.place[0], waist);
-      UNROLLED_FOR (int k = 0; k < K; ++k) {
+      UNROLLED_FOR (int k = 0; k < kAcross; ++k) {
         hit.root[k] = (both * sigma[1 - k]) * (both * sigma[1 - k]);
         weight[k] += hit.root[k];
         mean_t[k] = mul_add(hit.root[k], hit.place[0], mean_t[k]);
@@ -185,7 +185,7 @@ class LaneSolver {
     line.direction[Axis] = 1.0;
     line.point.high[Axis] = free_ ? waist / size : 0.0;
     Pack chi2 = 0.0;
-    UNROLLED_FOR (int k = 0; k < K; ++k) {
+    UNROLLED_FOR (int k = 0; k < kAcross; ++k) {
       const Pack variance = free_ ? 1.0 / weight[k] : 0.0;
       const Vec<Pack, 2> centre = {mean_t[k] * variance, mean[k] * variance};
       const auto [tt, tv] = hits.template sum<2>([&](auto& sums, const Hit<D>& hit) {
@@ -203,8 +203,8 @@ class LaneSolver {
       line.direction[(Axis + k + 1) % D] = slope;
       line.point.high[(Axis + k + 1) % D] = mul_add(slope, lever, centre[1]);
       line.modes[lower(k, k)] = sqrt(variance);
-      line.modes[lower(K + k, K + k)] = sqrt(slope_variance);
-      line.modes[lower(K + k, k)] = lever * line.modes[lower(K + k, K + k)];
+      line.modes[lower(kAcross + k, kAcross + k)] = sqrt(slope_variance);
+      line.modes[lower(kAcross + k, k)] = lever * line.modes[lower(kAcross + k, kAcross + k)];
     }
     line.root_chi2 = sqrt(chi2);
     usual_ = usual_ && chi2 < kInfinity;

@@ -131,27 +131,27 @@ FITLINE_INLINE std::array<Vec<Pack, K>, K> diagonal(Pack value) {
 
 template <int D>
 struct Residual {
-  static constexpr int K = D - 1;
+  static constexpr int kAcross = D - 1;
 
   Pack t;
-  Vec<Pack, K> r;
+  Vec<Pack, kAcross> r;
   Vec<Pack, D> t_error;  // rows of the root of a covariance
-  std::array<Vec<Pack, D>, K> r_errors;
+  std::array<Vec<Pack, D>, kAcross> r_errors;
   Pack used;
 
   [[nodiscard]] FITLINE_INLINE Pack t_variance() const { return dot(t_error, t_error); }
 
   // Of t with each residual.
-  [[nodiscard]] FITLINE_INLINE Vec<Pack, K> covariances() const {
-    Vec<Pack, K> shared;
-    UNROLLED_FOR (int k = 0; k < K; ++k) shared[k] = dot(t_error, r_errors[k]);
+  [[nodiscard]] FITLINE_INLINE Vec<Pack, kAcross> covariances() const {
+    Vec<Pack, kAcross> shared;
+    UNROLLED_FOR (int k = 0; k < kAcross; ++k) shared[k] = dot(t_error, r_errors[k]);
     return shared;
   }
 
   // Of gain * C + extra * I. An area keeps the determinant's digits where C is nearly singular.
-  [[nodiscard]] FITLINE_INLINE Metric<K> metric(Pack gain = 1.0, Pack extra = 0.0) const {
+  [[nodiscard]] FITLINE_INLINE Metric<kAcross> metric(Pack gain = 1.0, Pack extra = 0.0) const {
     const Pack first = mul_add(gain, dot(r_errors[0], r_errors[0]), extra);
-    if constexpr (K == 1) {
+    if constexpr (kAcross == 1) {
       return {{used / first}};
     } else {
       const Vec<Pack, 3> area = cross(r_errors[0], r_errors[1]);

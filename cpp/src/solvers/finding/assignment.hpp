@@ -98,7 +98,7 @@ class Assignment {
           const std::int32_t owner = scene_.owner[member.index];
           if (owner < 0 || owner == id || entries_[owner].track.count() == 0) continue;
           if (beside[owner]++ == 0) rivals.push_back(owner);
-          inside[owner] += member.distance2 <= limit2 ? 1 : 0;
+          inside[owner] += member.distance2 <= 2 * limit2 ? 1 : 0;  // takes in a pixel's step
         }
         std::erase_if(entry.claims,
                       [&](const Member& member) { return member.distance2 > limit2; });
@@ -112,14 +112,19 @@ class Assignment {
     }
   }
 
-  // Unless the rival is `covered` already, the two must fit one line for the price of a line.
+  // The two must fit one line for the price of a line or, if the rival is `covered`, mostly
+  // within its tube.
   bool absorb(std::int32_t id, std::int32_t rival, bool covered) {
     const Track<D>& other = entries_[rival].track;
     Track<D> both = entries_[id].track;
-    const double allowed =
-        both.squares + other.squares + kPrice * scene_.threshold * scene_.threshold;
+    const double limit2 = scene_.threshold * scene_.threshold;
+    const double allowed = both.squares + other.squares + kPrice * limit2;
     both.members.insert(both.members.end(), other.members.begin(), other.members.end());
-    if (!scene_.refit(both) || (!covered && both.squares > allowed)) return false;
+    if (!scene_.refit(both)) return false;
+    const Index lost = std::ranges::count_if(both.members, [&](const Member& member) {
+      return scene_.owner[member.index] == rival && member.distance2 > limit2;
+    });
+    if (both.squares > allowed && !(covered && 4 * lost <= other.count())) return false;
     for (const Member& member : other.members) scene_.owner[member.index] = id;
     entries_[id].track = std::move(both);
     drop(entries_[rival]);
@@ -249,7 +254,8 @@ class Assignment {
     Index kept = 0;
     for (const std::int32_t id : order) {
       Track<D>& track = entries_[id].track;
-      bool good = scene_.cone.admits(track.line.direction) && track.count() >= options_.min_count &&
+      bool good = track.mean_square() < 0.99 * track.line.spread * track.line.spread &&
+                  scene_.cone.admits(track.line.direction) && track.count() >= options_.min_count &&
                   (options_.max_lines == 0 || kept < options_.max_lines);
       if (good && options_.min_count == 0 && 10 * track.count() < 7 * track.vetted) {
         std::ranges::sort(track.members, {}, &Member::t);

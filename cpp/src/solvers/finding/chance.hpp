@@ -87,10 +87,15 @@ class ChanceTest {
         reach_(sqrt(scene.tree().node(0).box.diagonal2()) / scene.threshold) {}
 
   // `evidence` are the members that count, in order along the track.
-  bool passes(const Track<D>& track, std::span<const Member> evidence) {
+  bool passes(const Track<D>& track, std::vector<Member> evidence) {
+    // The lines that meet it at its ends are no background.
+    span_ = track.span.widened(-min(scene_.threshold, track.span.length() / 8));
+    std::erase_if(evidence, [&](const Member& member) { return scene_.repeat[member.index] != 0; });
     // Any two places lie on a line, however many points each has.
     const double width = 4 * track.noise();
-    const Index discount = two_fullest_places(evidence, width);
+    const Index at_ends = std::ranges::count_if(
+        evidence, [&](const Member& member) { return !span_.holds(member.t); });
+    const Index discount = std::max(two_fullest_places(evidence, width), at_ends);
     const auto within = [&](double core) {
       const double limit = core * scene_.threshold;
       return static_cast<double>(
@@ -127,6 +132,11 @@ class ChanceTest {
     const Index kept = std::min(std::ssize(beside_), kEnough);
     const auto size = [](const auto& point) { return dot(point, point); };
     std::ranges::partial_sort(beside_, beside_.begin() + kept, {}, size);
+    // The nearest of them may all belong to one far line, and leave the space before it empty.
+    if (kept > 0 &&
+        shell_of<D>(beside_, kInner, sqrt(size(beside_[0])) * (1 + 0x1p-20)).surprise(inside) >=
+            needed_ + 4)
+      return true;
     // Where the cloud has too few points to tell, its surroundings count as empty.
     const double empty = kEmptyReach * static_cast<double>(kEnough - kept) / kEnough;
     outer = max(max(kOuter, empty), kept > 0 ? sqrt(size(beside_[kept - 1])) * (1 + 0x1p-20) : 0);
@@ -143,8 +153,8 @@ class ChanceTest {
   void look(const Track<D>& track, double outer) {
     beside_.clear();
     const double threshold = scene_.threshold;
-    scene_.for_each_near(track.line, track.span, outer * threshold, [&](Near<D> near) {
-      if (scene_.spent[near.index] != 0) return;
+    scene_.for_each_near(track.line, span_, outer * threshold, [&](Near<D> near) {
+      if (scene_.spent[near.index] != 0 || scene_.repeat[near.index] != 0) return;
       for (double& offset : near.across) offset /= threshold;
       beside_.push_back(near.across);
     });
@@ -166,6 +176,7 @@ class ChanceTest {
   const Scene<D>& scene_;
   double needed_;
   double reach_;  // that takes in the whole cloud
+  Span span_;     // that the shells cover
   Beside<D> beside_;
 };
 

@@ -62,12 +62,13 @@ class Growth {
     const double threshold = scene_.threshold;
     std::vector<Member>& members = track.members;
     near_.clear();
-    scene_.for_each_near(
-        track.line, track.span.widened(reach), 2 * threshold, [&](const Near<D>& near) {
-          if (near.distance2 <= scene_.cost[near.index]) members.push_back(near);
-          if (near.distance2 > threshold * threshold / 4 && scene_.spent[near.index] == 0)
-            near_.push_back(near);
-        });
+    scene_.for_each_near(track.line, track.span.widened(reach), 2 * threshold,
+                         [&](const Near<D>& near) {
+                           if (near.distance2 <= scene_.cost[near.index]) members.push_back(near);
+                           if (near.distance2 > threshold * threshold / 4 &&
+                               scene_.spent[near.index] == 0 && scene_.repeat[near.index] == 0)
+                             near_.push_back(near);
+                         });
     const auto outside =
         std::ranges::partition(members, [&](const Member& m) { return track.span.holds(m.t); });
     const double length = max(track.span.length(), threshold);
@@ -102,7 +103,7 @@ class Growth {
 
   // Moves each end to where the points passed most exceed `rate` times the length passed.
   static Span dense_span(std::span<const Member> outside, Span span, double rate) {
-    const auto furthest = [&](auto first, auto last, double from) {
+    const auto furthest = [&](auto first, const auto& last, double from) {
       double best = 0;
       double end = from;
       for (double count = 1; first != last; ++first, ++count) {

@@ -81,8 +81,11 @@ class Scene {
         cost(given.count, threshold * threshold),
         owner(given.count, -1),
         spent(given.count),
+        repeat(given.count),
         prior_(priors_by_place(given)),
-        tree_(std::move(given), call_team) {}
+        tree_(std::move(given), call_team) {
+    mark_repeats(0);
+  }
 
   double threshold;
   double max_gap;
@@ -91,6 +94,7 @@ class Scene {
   std::vector<double> cost;         // the squared distance from its line, or the threshold's square
   std::vector<std::int32_t> owner;  // or -1
   std::vector<std::uint8_t> spent;  // a line accounts for it, so it is no evidence of another
+  std::vector<std::uint8_t> repeat;  // of another point, which is the only evidence of their place
 
   [[nodiscard]] const KdTree<D>& tree() const { return tree_; }
   [[nodiscard]] const Cloud<D>& cloud() const { return tree_.cloud(); }
@@ -161,6 +165,23 @@ class Scene {
 
  private:
   static constexpr std::uint32_t kScanned = 96;  // a smaller node is quicker to scan than to open
+
+  void mark_repeats(std::uint32_t id) {
+    const auto& node = tree_.node(id);
+    if (node.box.low == node.box.high) {
+      std::fill_n(repeat.begin() + node.first + 1, node.count - 1, 1);
+    } else if (node.children != 0) {
+      mark_repeats(node.children);
+      mark_repeats(node.children + 1);
+    } else {
+      const double* x = cloud().plane[0];
+      for (std::uint32_t i = node.first + 1; i < node.first + node.count; ++i) {
+        for (std::uint32_t k = node.first; k < i; ++k) {
+          if (x[k] == x[i] && cloud().point(k) == cloud().point(i)) repeat[i] = 1;
+        }
+      }
+    }
+  }
 
   static std::vector<double> priors_by_place(const Cloud<D>& cloud) {
     if (std::all_of(cloud.prior, cloud.prior + cloud.count,

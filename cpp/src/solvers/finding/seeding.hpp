@@ -85,7 +85,7 @@ class Seeding {
   }
 
   [[nodiscard]] bool is_open(std::uint32_t index) const {
-    return scene_.spent[index] == 0 && tried_[index] == 0;
+    return scene_.spent[index] == 0 && scene_.repeat[index] == 0 && tried_[index] == 0;
   }
 
   void try_seed(const Track<D>& seed) {

@@ -41,16 +41,19 @@ class Splitter {
     }
     for (int round = 0; round < 3 && move_boundaries(round); ++round) {
     }
-    // The piece that wraps comes last.
-    const auto wrapped = std::ranges::find_if(
-        pieces_, [&](const Piece& piece) { return piece.run.first >= chain_.count; });
-    std::rotate(pieces_.begin(), wrapped, pieces_.end());
     members_.reserve(std::min(chain_.count, kBlockRows));
-    for (const Piece& piece : pieces_) report(piece.run, piece.line);
+    // Those that pass the end of a ring have the first rows. One that also has the last comes last.
+    const auto wrapped = std::ranges::find_if(
+        pieces_, [&](const Piece& piece) { return piece.run.end > chain_.count; });
+    for (auto piece = wrapped; piece != pieces_.end(); ++piece)
+      report(piece->run, piece->line, true);
+    for (auto piece = pieces_.begin(); piece != wrapped; ++piece) report(piece->run, piece->line);
+    for (const auto& [line, members] : deferred_) taker_.take(chain_.cloud, line, members);
   }
 
  private:
   static constexpr Index kMostSkipped = 3;
+  static constexpr double kMostByChance = 5;  // strays that line up, between two parts of a wall
 
   struct Piece {
     Run<D> run;
@@ -82,7 +85,7 @@ class Splitter {
     double apart = chain_.cost(last.run.scatter) - last.run.scatter.count;
     double between = -first.run.scatter.count;
     for (const Piece& piece : earlier) between += piece.run.scatter.count;
-    if (between > kPiecePrice * static_cast<double>(earlier.size()) + 3) return std::nullopt;
+    if (between > kMostByChance * static_cast<double>(earlier.size())) return std::nullopt;
 
     // The larger keeps its points, and takes those of the others that are near.
     const bool forward = first.run.scatter.count >= last.run.scatter.count;
@@ -95,7 +98,16 @@ class Splitter {
     const double own = chain_.cost(first.run.scatter) + chain_.cost(last.run.scatter);
     // Noise and slight bends gain something from any cut.
     const double slack = kPiecePrice + 12 * own / both.count + 0.01 * both.count;
-    const bool fits = chain_.cost(both) < own + slack;
+    // Where the points lie densely, a short stretch is wider than it is long, and has no direction.
+    const auto is_clump = [&](const Piece& piece) {
+      return piece.line.spread * piece.line.spread < 0.4 * chain_.limit2;
+    };
+    const double allowed = is_clump(larger)
+                               ? 0.25 * both.count
+                               : chain_.cost(larger.run.scatter) + 0.25 * smaller.run.scatter.count;
+    const bool clumps =
+        smaller.run.scatter.count >= 16 && is_clump(smaller) && chain_.cost(both) < allowed;
+    const bool fits = clumps || chain_.cost(both) < own + slack;
     if (!fits && chain_.cost(larger.line, (smaller.run.first + smaller.run.end) / 2) >= 1)
       return std::nullopt;
 
@@ -105,10 +117,13 @@ class Splitter {
         has_hole(rest, forward ? first.run.end - 1 : last.run.first, forward))
       return std::nullopt;
     merge(taken.scatter, larger.run.scatter);
-    for (const Piece& piece : earlier)
-      apart += chain_.cost(piece.run.scatter) - piece.run.scatter.count + kPiecePrice;
+    for (const Piece& piece : earlier) {
+      const double cost = chain_.cost(piece.run.scatter) - piece.run.scatter.count + kPiecePrice;
+      apart += &piece == &first || piece.run.scatter.count > kMostByChance ? cost : 0;
+    }
     const auto line = line_of(Moments<double, D>::plain(taken.scatter));
-    if (!line || chain_.cost(taken.scatter) - taken.scatter.count > apart + slack - kPiecePrice)
+    if (!line ||
+        (!clumps && chain_.cost(taken.scatter) - taken.scatter.count > apart + slack - kPiecePrice))
       return std::nullopt;
     return Piece{{first.run.first, last.run.end, taken.scatter}, *line};
   }
@@ -171,7 +186,7 @@ class Splitter {
   }
 
   // Sheds points until all lie near their own line, and reports each stretch between holes.
-  void report(Run<D> run, std::optional<TrialLine<D>> line) {
+  void report(Run<D> run, std::optional<TrialLine<D>> line, bool wraps = false) {
     constexpr int kFreeRounds = 4;  // in which points may also come back
     if (!line) {                    // two points are a piece only where there are no others
       if (run.end - run.first != 2) return;
@@ -197,9 +212,12 @@ class Splitter {
     }
     if (const auto hole = cuts.empty() ? unsupported_hole(*line) : std::nullopt)
       cuts.push_back(*hole);
+    if (cuts.empty() && wraps && members_.front() < chain_.count)
+      return void(deferred_.emplace_back(*line, members_));
     if (cuts.empty()) return taker_.take(chain_.cloud, *line, members_);
     cuts.push_back(run.end);
-    for (const Index cut : cuts) report({std::exchange(run.first, cut), cut, run.scatter}, line);
+    for (const Index cut : cuts)
+      report({std::exchange(run.first, cut), cut, run.scatter}, line, wraps);
   }
 
   // Any two small clumps lie on a line. If the members are such, this is where the second starts.
@@ -225,6 +243,7 @@ class Splitter {
   LineTaker<D>& taker_;
   std::vector<Piece> pieces_;
   std::vector<std::uint32_t> members_;
+  std::vector<std::pair<TrialLine<D>, std::vector<std::uint32_t>>> deferred_;
 };
 
 }  // namespace

@@ -1,7 +1,7 @@
 // From the final weights of a cloud's points back to the terms of the input.
 #pragma once
 
-#include "input/cloud.hpp"
+#include "moments/of_cloud.hpp"
 #include "solvers/line.hpp"
 
 namespace fitline::FITLINE_ISA {
@@ -10,15 +10,7 @@ namespace fitline::FITLINE_ISA {
 template <int D>
 LineRecord<D> line_record(const Set<D>& set, const Cloud<D>& cloud,
                           const Scatter<double, D>& scatter, bool converged) {
-  const Placement<D>& placement = cloud.placement;
-  Moments<double, D> moments{scatter, filled<D>(placement.unit), 1};
-  moments.flaws = cloud.flaws;
-  UNROLLED_FOR (int j = 0; j < D; ++j) {
-    if (placement.anchor[j] == 0) continue;
-    advance(moments.centre[j] = placement.anchor[j] / placement.unit, moments.centre_low[j],
-            scatter.centre[j]);
-  }
-  LineRecord<D> record = solve_line(moments, set.conditions);
+  LineRecord<D> record = solve_line(restored(cloud, scatter), set.conditions);
   if (status_of(record[kTally]) == Status::ok && !converged)
     set_status(record, Status::not_converged);
   return record;
