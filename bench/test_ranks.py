@@ -35,7 +35,7 @@ def test_one_series(n):
 @race(
     "theil_sen, a million points, {kind}",
     ["kendalltau alone"],
-    [{"kind": kind, "target": 1 / 3} for kind in ("in order", "shuffled", "rounded", "collinear")],
+    [{"kind": kind, "target": 0.333} for kind in ("in order", "shuffled", "rounded", "collinear")],
 )
 def test_a_million(kind):
     x, y = series(1_000_000)

@@ -4,7 +4,9 @@
 // buffers that it has used until it ends, which makes taking one cost a few nanoseconds.
 #pragma once
 
+#include <cstdlib>
 #include <memory>
+#include <vector>
 
 #include "platform/numbers.hpp"
 
@@ -12,6 +14,26 @@ namespace fitline {
 
 // Uninitialised, and for std::free to release. Throws std::bad_alloc.
 void* allocate_large(Index count, Index item_size);
+
+template <class T>
+struct LargeAllocator {
+  using value_type = T;
+
+  LargeAllocator() = default;
+  template <class U>
+  explicit LargeAllocator(const LargeAllocator<U>&) {}
+
+  T* allocate(std::size_t count) {
+    return static_cast<T*>(allocate_large(static_cast<Index>(count), sizeof(T)));
+  }
+  void deallocate(T* memory, std::size_t) noexcept { std::free(memory); }
+  void construct(T*) noexcept {}
+  bool operator==(const LargeAllocator&) const = default;
+};
+
+// For trivial types. Its new elements are uninitialised.
+template <class T>
+using LargeVector = std::vector<T, LargeAllocator<T>>;
 
 inline constexpr std::size_t kScratchAlignment = 64;
 void* take_scratch(std::size_t bytes);

@@ -90,8 +90,8 @@ class CountedSlopes {
   }
 
   // Each point draws partners in proportion to its season's size. None if most pairs have no slope.
-  std::vector<double> random_slopes() {
-    std::vector<double> slopes;
+  LargeVector<double> random_slopes() {
+    LargeVector<double> slopes;
     slopes.reserve(sample_size_ + 1);
     const double rate = static_cast<double>(sample_size_) / series_.pairs() / 2;
     Random random(1);
@@ -114,16 +114,23 @@ class CountedSlopes {
   [[nodiscard]] Index step_for(double count) const {
     return count <= static_cast<double>(most_listed_)
                ? 1
-               : static_cast<Index>(count / static_cast<double>(sample_size_));
+               : static_cast<Index>(count / static_cast<double>(2 * sample_size_));
   }
 
-  // `order` is that at the bracket's low end, and is used up. `slopes` are all of the bracket's, or
-  // a sample, or none.
-  void narrow(const Bracket& bracket, Order& order, std::vector<double> slopes,
+  Order& restored(Order& order, double slope) {
+    if (!order.empty()) return order;
+    order = sweeper_.first_order();
+    if (slope > -kInfinity) sweeper_.advance(order, slope);
+    return order;
+  }
+
+  // `order` is that at the bracket's low end, or empty, and is used up. `slopes` are all of the
+  // bracket's, or a sample, or none.
+  void narrow(const Bracket& bracket, Order& order, LargeVector<double> slopes,
               std::span<const Index> ranks, double* out) {
     if (slopes.empty() ||
         (std::ssize(slopes) < bracket.count() && 16 * std::ssize(slopes) < sample_size_)) {
-      Order copy = order;
+      Order copy = restored(order, bracket.low);
       slopes = sweeper_
                    .advance(copy, min(bracket.high, kSteepest),
                             step_for(static_cast<double>(bracket.count())), 2 * most_listed_)
@@ -138,7 +145,8 @@ class CountedSlopes {
       for (const Index rank : ranks) places.push_back(place_of(rank, bracket, slopes));
       return select_among(slopes, places, out);
     }
-    slopes = {};
+    slopes = LargeVector<double>();
+    restored(order, bracket.low);
 
     Bracket part = {bracket.low, bracket.low, bracket.first, bracket.first};
     double share = 0;
@@ -146,12 +154,12 @@ class CountedSlopes {
     for (std::size_t i = 0; i <= cuts.size() && !ranks.empty(); ++i) {
       part = {part.high, i < cuts.size() ? cuts[i].slope : bracket.high, part.end, bracket.end};
       if (i == cuts.size()) return narrow(part, order, {}, ranks, out);
-      before = order;
       const double expected = (cuts[i].share - std::exchange(share, cuts[i].share)) *
                               static_cast<double>(bracket.count());
-      Passage passage = sweeper_.advance(order, part.high,
-                                         cuts[i].closes ? step_for(expected) : PairSampler::kNever,
-                                         2 * most_listed_);
+      const Index step = cuts[i].closes ? step_for(expected) : PairSampler::kNever;
+      before.clear();  // it is seldom needed, unless the stretch is sampled
+      if (cuts[i].closes && step > 1) before = order;
+      Passage passage = sweeper_.advance(order, part.high, step, 2 * most_listed_);
       part.end = part.first + passage.count;
       const auto inside =
           static_cast<std::size_t>(std::ranges::lower_bound(ranks, part.end) - ranks.begin());
@@ -161,7 +169,7 @@ class CountedSlopes {
     }
   }
 
-  static Index place_of(Index rank, const Bracket& bracket, const std::vector<double>& slopes) {
+  static Index place_of(Index rank, const Bracket& bracket, const LargeVector<double>& slopes) {
     if (std::ssize(slopes) == bracket.count()) return rank - bracket.first;
     const double share =
         static_cast<double>(rank - bracket.first) / static_cast<double>(bracket.count());
@@ -169,16 +177,15 @@ class CountedSlopes {
                     std::ssize(slopes) - 1);
   }
 
-  static void select_among(std::vector<double>& slopes, std::span<const Index> places,
+  static void select_among(LargeVector<double>& slopes, std::span<const Index> places,
                            double* out) {
     const Index count = std::ssize(slopes);
     slopes.resize(count + kLanes);
-    select_ranks(slopes.data(), std::make_unique_for_overwrite<double[]>(slopes.size()).get(),
-                 count, places, out);
+    select_ranks(slopes.data(), LargeVector<double>(slopes.size()).data(), count, places, out);
   }
 
   // In order, and strictly within the bracket.
-  static std::vector<Cut> cuts_for(const Bracket& bracket, const std::vector<double>& slopes,
+  static std::vector<Cut> cuts_for(const Bracket& bracket, const LargeVector<double>& slopes,
                                    std::span<const Index> ranks) {
     const Index size = std::ssize(slopes);
     const auto margin = static_cast<Index>(1.4 * sqrt(static_cast<double>(size))) + 1;  // 2.8 sigma
@@ -194,7 +201,9 @@ class CountedSlopes {
     }
     std::vector<double> ends(places.size());
     if (size == 0) return {};
-    std::vector<double> copy = slopes;
+    LargeVector<double> copy;
+    copy.reserve(size + kLanes);
+    copy = slopes;
     select_among(copy, places, ends.data());
 
     std::vector<Cut> cuts;

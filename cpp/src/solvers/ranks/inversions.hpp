@@ -5,6 +5,7 @@
 // every one of their slopes, or a sample.
 #pragma once
 
+#include "platform/memory.hpp"
 #include "platform/random.hpp"
 #include "solvers/ranks/series.hpp"
 
@@ -18,7 +19,7 @@ struct RankPoint {
   float y_low;
 };
 
-using Order = std::vector<RankPoint>;
+using Order = LargeVector<RankPoint>;
 
 FITLINE_INLINE double slope_between(const RankPoint& a, const RankPoint& b) {
   return ((b.y - a.y) + double{b.y_low - a.y_low}) / ((b.x - a.x) + double{b.x_low - a.x_low});
@@ -158,16 +159,13 @@ class Reordering {
 
 struct Passage {
   Index count = 0;
-  std::vector<double> slopes;  // none if they were too many
+  LargeVector<double> slopes;  // none if they were too many
 };
 
 // Takes orders of one series from slope to slope.
 class Sweeper {
  public:
-  Sweeper(const Series& series, Team& team)
-      : series_(series),
-        team_(team),
-        spare_(std::make_unique_for_overwrite<RankPoint[]>(series.count)) {
+  Sweeper(const Series& series, Team& team) : series_(series), team_(team), spare_(series.count) {
     for (int j = 0; j < 2 && series.wide; ++j) {
       for (const double low : std::span(series.low[j]).first(series.count))
         lows_[j] = max(lows_[j], abs(low));
@@ -176,7 +174,8 @@ class Sweeper {
     for (std::size_t i = 1; i < series.seasons.size(); ++i) {
       const Index first = series.seasons[i - 1];
       const Index count = series.seasons[i] - first;
-      plan(first, first + count, std::bit_width(static_cast<std::uint64_t>(count / kPiece)));
+      const Index cuts = std::max<Index>(count / kPiece, count >= kFewestToShare ? 1 : 0);
+      plan(first, first + count, std::bit_width(static_cast<std::uint64_t>(cuts)));
     }
   }
 
@@ -207,6 +206,8 @@ class Sweeper {
   Passage advance(Order& order, double slope, Index step = PairSampler::kNever, Index most = 0) {
     const Reordering reordering(slope, max(lows_[0], lows_[1]) * (1 + abs(slope)));
     Passage passage;
+    if (step != PairSampler::kNever)
+      passage.slopes.reserve(most + kLanes);  // untouched pages are free
     bool overflowed = false;
     for (const std::vector<Piece>& level : levels_) {
       std::vector<PairSampler> samplers;
@@ -215,7 +216,7 @@ class Sweeper {
         samplers.emplace_back(overflowed ? PairSampler::kNever : step, most,
                               random_.below(1 << 30));
       std::atomic<Index> kept = std::ssize(passage.slopes);
-      team_.run(std::ssize(level), 30.0 * static_cast<double>(order.size()), [&](Index task) {
+      team_.run(std::ssize(level), 100.0 * static_cast<double>(order.size()), [&](Index task) {
         const auto [first, middle, last] = level[task];
         PairSampler& sampler = samplers[task];
         if (kept > most) sampler.next = PairSampler::kNever;  // the sample is lost anyway
@@ -231,16 +232,17 @@ class Sweeper {
       overflowed = kept > most;
       for (const PairSampler& sampler : samplers) {
         passage.count += sampler.count;
-        passage.slopes.insert(passage.slopes.end(), sampler.slopes.begin(), sampler.slopes.end());
+        if (!overflowed) append(passage.slopes, sampler.slopes);
       }
       team_.checkpoint();
     }
-    if (overflowed) passage.slopes = {};
+    if (overflowed) passage.slopes.clear();
     return passage;
   }
 
  private:
   static constexpr Index kPiece = 32'768;
+  static constexpr Index kFewestToShare = 2048;  // between two threads
 
   // To sort if first == middle, and else to merge.
   struct Piece {
@@ -248,6 +250,11 @@ class Sweeper {
     Index middle;
     Index last;
   };
+
+  static void append(LargeVector<double>& all, std::span<const double> more) {
+    all.resize(all.size() + more.size());
+    std::ranges::copy(more, all.end() - std::ssize(more));
+  }
 
   void plan(Index first, Index last, std::size_t level) {
     if (levels_.size() <= level) levels_.resize(level + 1);
@@ -260,7 +267,7 @@ class Sweeper {
 
   const Series& series_;
   Team& team_;
-  std::unique_ptr<RankPoint[]> spare_;
+  Order spare_;
   Vec<double, 2> lows_ = {};  // the largest low parts
   std::vector<std::vector<Piece>> levels_;
   Random random_{0};
