@@ -86,7 +86,7 @@ def publish(races):
             (title, entries) for title, entries in races.items() if entries[0]["topic"] == topic
         ]
 
-    main = [race for topic in TOPICS for race in of(topic)]
+    main = [race for topic in TOPICS for race in of(topic) if len(race[1]) > 1]
     closest = sorted(of("width"), key=lambda race: outcome(race[1])[2] / race[1][0]["target"])[:10]
     growth = [
         [
