@@ -19,7 +19,7 @@ def test_intervals_cover_and_are_not_too_wide(figure):
     for case in QUICK:
         if case.figure == figure and case.method not in ("cauchy", "fair", "l12"):
             coverage, width = run(case, TRIALS)
-            published = figure in ("theil_sen, slope", "passing_bablok") and case.n < 6
+            published = figure == "theil_sen, slope" and case.n < 5  # Sen's formula falls short
             assert coverage >= 0.91 - MARGIN or published, case
             assert case.n < 30 or width <= 1.3 * (1 + 3 / np.sqrt(TRIALS)), case
 

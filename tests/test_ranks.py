@@ -284,6 +284,8 @@ def test_statuses_and_methods():
             fit_of(x[0], y[0], level=95.0)
         with pytest.raises(ValueError, match="pass indices"):
             fit_of(x[0], y[0], by=fitline.Neighbors(k=2))
+    with pytest.raises(FitError, match="in one season"):
+        theil_sen(x[0], y[0], seasons=[1, 2, 3])
     level = theil_sen([1, 2, 3], [5, 5, 5])
     assert (level.slope, level.s, level.pvalue) == (0, 0, 1)
     with pytest.raises(TypeError, match="times"):

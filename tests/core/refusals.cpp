@@ -41,7 +41,7 @@ void refusals() {
   expect(fit(flawed).status() == Status::nonfinite, "propagate");
 
   const std::array<Index, 2> too_far = {0, 5};
-  const std::array<int, 2> stray = {0, 4};
+  const std::array<int, 2> stray = {0, 5};  // 4 would be padding
   expect_refusal("same length", [&] { return Points::columns(rising, std::array{1.0}); });
   expect_refusal("2 or 3", [&] { return fit(Points::columns(rising)); });
   expect_refusal("has no data", [&] { return york(points, {}); });

@@ -1,13 +1,14 @@
 """The result of `theil_sen` and `passing_bablok`."""
 
-from typing import Final
+from typing import Final, Self
 
 import numpy as np
 
-from .._core import Figure
+from .._core import Figure, Status
 from .._types import Array, Floats, Real
 from .base import field
 from .base_regression import BaseRegression
+from .status import FitError
 from .summary import summarise_ranks
 from .tuples import ConfidenceIntervals, intervals_from
 
@@ -46,6 +47,14 @@ class RankRegression(BaseRegression):
     def summary(self) -> str:
         """The fit and its statistics, as a table to print."""
         return summarise_ranks(self)
+
+    def _reported(self) -> Self:
+        if not self.shape and self.status is Status.TOO_FEW:
+            raise FitError(
+                "too few points: a slope needs 2, in one season if seasons are given, "
+                f"and {self.count} can be used"
+            )
+        return super()._reported()
 
     def _figures(self) -> dict[str, Array]:
         limits = {
