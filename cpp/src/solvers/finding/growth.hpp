@@ -69,10 +69,11 @@ class Growth {
                                scene_.spent[near.index] == 0 && scene_.repeat[near.index] == 0)
                              near_.push_back(near);
                          });
-    const auto outside =
-        std::ranges::partition(members, [&](const Member& m) { return track.span.holds(m.t); });
+    const auto is_inside = [&](const Member& member) { return track.span.holds(member.t); };
+    const std::span<Member> outside(std::partition(members.begin(), members.end(), is_inside),
+                                    members.end());
     const double length = max(track.span.length(), threshold);
-    const double own = static_cast<double>(outside.begin() - members.begin()) / length;
+    const double own = static_cast<double>(members.size() - outside.size()) / length;
     const double background = side_of(Span()).expected() / (length + 2 * reach);
     std::ranges::sort(outside, {}, &Member::t);
     const Span span = dense_span(outside, track.span, max(0.25 * own, sqrt(own * background)));
