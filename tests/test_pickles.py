@@ -80,6 +80,10 @@ def assert_figures(name, stored, expected, version=FORMAT_VERSION):
     for field, value in expected.items():
         if version == 1 and field.startswith("direction_stderr") and is_corrected(stored):
             assert np.isfinite(got[field]).all()
+        elif field == "covariance" and np.isinf(value).any():
+            # An overflowed sum is inf with a fused multiply-add, and may be NaN without.
+            ours, theirs = (np.where(np.isinf(v), np.nan, v) for v in (got[field], value))
+            assert_allclose(ours, theirs, rtol=1e-9, err_msg=name)
         elif field == "key":
             assert_array_equal(got[field], value)
         else:
