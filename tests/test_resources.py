@@ -65,7 +65,7 @@ JOBS = {
         *LATTICE.T[:2], by=LABELS[:60_000] % 220, **o
     ),
     "weighted Deming": lambda **o: fitline.regress(
-        *(LATTICE.T[:2] + LATTICE.T[2] + 1), method="weighted_deming", **o
+        *(LATTICE.T[:2] + 30 * LATTICE.T[2] + 900), method="weighted_deming", **o
     ),
     "robust": lambda **o: fitline.fit_robust(POINTS, by=ONE_GIANT, **o),
     "ransac": lambda **o: fitline.ransac(POINTS, threshold=0.03, **o),
