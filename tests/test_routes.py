@@ -26,7 +26,7 @@ FAST_ROUTES = {
     "fitline._fit._fit_small": lambda *_: None,
     "fitline._regress._small_regressor": lambda *_: lambda *_: None,
     "fitline._results.line.answer_small": lambda *_: None,
-    "fitline._results.regression.answer_small": lambda *_: None,
+    "fitline._results.base_regression.answer_small": lambda *_: None,
 }
 
 
