@@ -87,7 +87,7 @@ def test_both_against_rationals(kind, n):
     )
 
     sign = -1 if fit.s < 0 else 1
-    kept = [sign * slope for slope in slopes[::sign] if sign * slope != -1]
+    kept = [sign * slope for slope in slopes[::sign] if abs(sign * slope + 1) > 1e-12]
     kept += [math.inf] * sum(1 for run, rise in pairs if rise and not run)
     shift, total = sum(slope < -1 for slope in kept), len(kept)
     least = math.ceil((total - round(Z * math.sqrt(n * (n - 1) * (2 * n + 5) / 18))) / 2)
@@ -233,6 +233,45 @@ def test_any_scale_and_sentinels(n):
     assert vast.intercept == pytest.approx(far.intercept)
 
 
+@pytest.mark.parametrize("n", [6, 30, 300])
+def test_passing_bablok_has_the_same_slope_in_any_unit(n):
+    rng = np.random.default_rng(n)
+    x = rng.integers(50, 150, (50, n))
+    y = x + rng.integers(-15, 16, x.shape)
+    expected = passing_bablok(x, y)
+    for unit in (10, 18.016):
+        fits = passing_bablok(x / unit, y / unit)
+        assert_allclose(fits.slope, expected.slope, rtol=1e-12)
+        assert_allclose(fits.confint().slope, expected.confint().slope, rtol=1e-12)
+
+
+def assert_calibrated(fits, intercept):
+    low, high = fits.confint().intercept
+    assert np.mean((low <= intercept) & (intercept <= high)) >= 0.91
+    assert np.median(high - low) / 2 <= 1.3 * np.quantile(abs(fits.intercept - intercept), 0.95)
+
+
+@pytest.mark.parametrize("start", [-3, -2, -0.5])
+def test_passing_bablok_s_intercept_where_x_spans_zero(start):
+    noise = np.random.default_rng(0).normal(0, 0.3, (2, 3000, 40))
+    assert_calibrated(passing_bablok(*(np.linspace(start, start + 6, 40) + noise)), 0)
+
+
+@pytest.mark.parametrize("start", [0, -60])
+@pytest.mark.parametrize("amplitude", [0, 3])
+def test_the_intercept_s_limits_see_through_the_seasons(start, amplitude):
+    month = np.arange(120) + start
+    y = amplitude * np.sin(month * np.pi / 6) + np.random.default_rng(0).normal(size=(3000, 120))
+    assert_calibrated(theil_sen(month, y, seasons=month % 12), 0)
+
+
+def test_an_outlier_in_x_leaves_the_intercept_s_limits():
+    x = np.arange(1.0, 31)
+    y = np.append(x + 1 + np.random.default_rng(0).normal(size=30), 5)
+    near, *far = (theil_sen(np.append(x, last), y).confint().intercept for last in (40, 9999, 1e20))
+    assert_allclose(far, [near, near], atol=0.1)
+
+
 def test_cubes_masks_and_dask():
     rng = np.random.default_rng(0)
     time = pd.date_range("2001", periods=48, freq="MS")
@@ -284,7 +323,7 @@ def test_statuses_and_methods():
             fit_of(x[0], y[0], level=95.0)
         with pytest.raises(ValueError, match="pass indices"):
             fit_of(x[0], y[0], by=fitline.Neighbors(k=2))
-    with pytest.raises(FitError, match="in one season"):
+    with pytest.raises(FitError, match="no season has two"):
         theil_sen(x[0], y[0], seasons=[1, 2, 3])
     level = theil_sen([1, 2, 3], [5, 5, 5])
     assert (level.slope, level.s, level.pvalue) == (0, 0, 1)

@@ -9,35 +9,32 @@ namespace fitline::FITLINE_ISA {
 
 // Writes the lanes of `mask` to `out`, with rubbish after them, and returns how many they are.
 FITLINE_INLINE int store_where(PackMask mask, Pack values, double* out) {
-  if constexpr (kLanes == 8) {
-    xsimd::compress(values, mask).store_unaligned(out);
-    return count_true(mask);
-  } else if constexpr (kLanes == 4) {
-    // Only AVX-512 compresses in one instruction. AVX2 looks up the order of the half lanes.
-    using Halves = xsimd::batch<std::uint32_t>;
-    alignas(32) static constexpr auto kOrders = [] {
-      std::array<std::array<std::uint32_t, 8>, 16> orders = {};
-      for (std::uint32_t bits = 0; bits < 16; ++bits) {
-        for (std::uint32_t half = 0, kept = 0; half < 8; ++half) {
-          if ((bits >> (half / 2) & 1U) != 0) orders[bits][kept++] = half;
-        }
+#if defined(__AVX512F__)
+  xsimd::compress(values, mask).store_unaligned(out);
+#elif defined(__AVX2__)
+  // It looks up the order of the half lanes. xsimd's swizzle would take five instructions.
+  using Halves = xsimd::batch<std::uint32_t>;
+  alignas(32) static constexpr auto kOrders = [] {
+    std::array<std::array<std::uint32_t, 8>, 16> orders = {};
+    for (std::uint32_t bits = 0; bits < 16; ++bits) {
+      for (std::uint32_t half = 0, kept = 0; half < 8; ++half) {
+        if ((bits >> (half / 2) & 1U) != 0) orders[bits][kept++] = half;
       }
-      return orders;
-    }();
-    const Halves order = Halves::load_aligned(kOrders[mask.mask()].data());
-    xsimd::bitwise_cast<double>(xsimd::swizzle(xsimd::bitwise_cast<float>(values), order))
-        .store_unaligned(out);
-    return count_true(mask);
-  } else {
-    const auto lanes = to_lanes(values);
-    const auto bits = mask.mask();
-    int count = 0;
-    for (int lane = 0; lane < kLanes; ++lane) {
-      out[count] = lanes[lane];
-      count += static_cast<int>((bits >> lane) & 1U);
     }
-    return count;
+    return orders;
+  }();
+  const Halves order = Halves::load_aligned(kOrders[mask.mask()].data());
+  Pack(_mm256_castps_pd(_mm256_permutevar8x32_ps(_mm256_castpd_ps(values), order)))
+      .store_unaligned(out);
+#else
+  const auto lanes = to_lanes(values);
+  const auto bits = mask.mask();
+  for (int lane = 0; lane < kLanes; ++lane) {
+    *out = lanes[lane];
+    out += (bits >> lane) & 1U;
   }
+#endif
+  return count_true(mask);
 }
 
 FITLINE_INLINE double median_of_three(double a, double b, double c) {
@@ -108,8 +105,7 @@ inline void select_ranks(double* values, double* scratch, Index count, std::span
   std::array<Pack, kFew / kLanes> below;
   for (Index i = 0; i < count; i += kLanes) {
     Pack tally = 0.0;
-    for (Index k = 0; k < count; ++k)
-      tally += select(Pack(values[k]) < load_pack(values + i), Pack(1.0), 0.0);
+    for (Index k = 0; k < count; ++k) tally += Pack(Pack(values[k]) < load_pack(values + i));
     below[i / kLanes] = tally;
   }
   for (const Index rank : ranks) {
@@ -121,6 +117,73 @@ inline void select_ranks(double* values, double* scratch, Index count, std::span
     }
     *out++ = xsimd::reduce_max(found);
   }
+}
+
+template <std::size_t N>
+std::array<Index, N> counts_below(double* values, Index count,
+                                  const std::array<double, N>& limits) {
+  Pack(kNaN).store_unaligned(values + count);
+  auto tallies = filled<N>(Pack(0.0));
+  for (Index i = 0; i < count; i += kLanes) {
+    const Pack pack = load_pack(values + i);
+    UNROLLED_FOR (std::size_t j = 0; j < N; ++j) tallies[j] += Pack(pack < limits[j]);
+  }
+  std::array<Index, N> counts;
+  UNROLLED_FOR (std::size_t j = 0; j < N; ++j)
+    counts[j] = static_cast<Index>(xsimd::reduce_add(tallies[j]));
+  return counts;
+}
+
+// As select_ranks, for four ranks of which the middle two are neighbours. Counting is much cheaper
+// than partitioning, so it homes in on each by Newton's method, and keeps only the values nearby.
+inline void select_median_and_limits(double* values, double* scratch, Index count,
+                                     std::array<Index, 4> ranks, double* out) {
+  constexpr Index kSample = 16;
+  constexpr Index kNear = 10;  // ranks
+  const auto select_plainly = [&] { select_ranks(values, scratch, count, ranks, out); };
+  if (count < 256) return select_plainly();
+
+  Vec<double, 3> aims;
+  for (Index i = 0; i < kSample; ++i) scratch[i] = values[(2 * i + 1) * count / (2 * kSample)];
+  select_ranks(scratch, scratch + 2 * kSample, kSample, std::array<Index, 3>{4, 8, 11},
+               aims.data());
+  const std::array<Index, 3> targets = {ranks[0], ranks[2], ranks[3]};
+  double spacing = 0;
+  Index miss = count;
+  for (int round = 0; miss > kNear; ++round) {
+    const std::array<Index, 3> below = counts_below(values, count, aims);
+    if (round == 6 || below[2] <= below[0]) return select_plainly();
+    spacing = (aims[2] - aims[0]) / static_cast<double>(below[2] - below[0]);
+    miss = 0;
+    for (int j = 0; j < 3; ++j) {
+      aims[j] += spacing * static_cast<double>(targets[j] - below[j]);
+      miss = std::max(miss, std::abs(targets[j] - below[j]));
+    }
+  }
+
+  Vec<double, 3> lows;
+  Vec<double, 3> highs;
+  for (int j = 0; j < 3; ++j) {
+    lows[j] = aims[j] - 0.75 * kNear * spacing;
+    highs[j] = aims[j] + 0.75 * kNear * spacing;
+  }
+  Index kept = 0;
+  for (Index i = 0; i < count; i += kLanes) {
+    const Pack pack = load_pack(values + i);
+    PackMask near(false);
+    UNROLLED_FOR (int j = 0; j < 3; ++j) near = near || (pack >= lows[j] && pack < highs[j]);
+    kept += store_where(near, pack, scratch + kept);
+  }
+  const auto before = counts_below(values, count, lows);
+  const auto firsts = counts_below(scratch, kept, lows);
+  const auto ends = counts_below(scratch, kept, highs);
+  std::array<Index, 4> places;
+  for (int i = 0; i < 4; ++i) {
+    const int j = (i + 1) / 2;
+    places[i] = ranks[i] - before[j] + firsts[j];
+    if (places[i] < firsts[j] || places[i] >= ends[j]) return select_plainly();
+  }
+  select_ranks(scratch, values, kept, places, out);
 }
 
 }  // namespace fitline::FITLINE_ISA

@@ -49,11 +49,8 @@ class RankRegression(BaseRegression):
         return summarise_ranks(self)
 
     def _reported(self) -> Self:
-        if not self.shape and self.status is Status.TOO_FEW:
-            raise FitError(
-                "too few points: a slope needs 2, in one season if seasons are given, "
-                f"and {self.count} can be used"
-            )
+        if not self.shape and self.status is Status.TOO_FEW and self.count >= 2:
+            raise FitError(f"too few points: no season has two of the {self.count} usable rows")
         return super()._reported()
 
     def _figures(self) -> dict[str, Array]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from .._core import Status
 from .._input.dimensions import check_indexes, in_order
-from .._input.options import choice
+from .._input.options import choice, probability
 from .._input.reading import Reading, read
 from .._ranks import theil_sen
 from .._regress import regress
@@ -98,6 +98,7 @@ def theilslopes(
     """Fit Theil and Sen's line as `scipy.stats.theilslopes` does."""
     if method not in ("joint", "separate"):
         raise ValueError(f"method must be either 'joint' or 'separate'.'{method}' is invalid.")
+    probability("alpha", alpha)
     ys = read("y", y)
     xs, ys = (ys, ys) if x is None else _aligned(read("x", x, times=True), ys)
     xs, ys, convert = _as_stack(xs, ys, axis, keepdims)

@@ -7,7 +7,6 @@
 #pragma once
 
 #include "solvers/ranks/inversions.hpp"
-#include "solvers/ranks/listed_slopes.hpp"
 
 namespace fitline::FITLINE_ISA {
 
@@ -15,6 +14,7 @@ class CountedSlopes {
  public:
   CountedSlopes(const Series& series, Team& team)
       : series_(series),
+        team_(team),
         sweeper_(series, team),
         by_x_(sweeper_.first_order()),
         sample_size_(std::max<Index>(series.count, 2048)),
@@ -39,15 +39,11 @@ class CountedSlopes {
     return all;
   }
 
-  // Exactly, for a series of one season.
-  Standing standing_of(double value) {
+  // How many slopes lie below each of two values, which are in order.
+  std::array<Index, 2> count_below(const Vec<double, 2>& values) {
     Order order = by_x_;
-    const Index below = sweeper_.advance(order, value).count;
-    const Reordering reordering(value, 0);
-    const auto on_one_line = [&](const RankPoint& a, const RankPoint& b) {
-      return reordering.exact_gap(a, b) == 0;
-    };
-    return {below, ties_among(order, on_one_line).second - ties_among(by_x_, same_point).second};
+    const Index first = sweeper_.advance(order, values[0]).count;
+    return {first, first + sweeper_.advance(order, values[1]).count};
   }
 
   // Call `concordance` first. The ranks must be in order.
@@ -105,6 +101,7 @@ class CountedSlopes {
           if (!same_x(point, other)) slopes.push_back(slope_between(point, other));
         }
         credit -= floor(credit);
+        if ((&point - points.data()) % 65'536 == 65'535) team_.checkpoint();
       }
     }
     if (8 * std::ssize(slopes) < sample_size_) slopes.clear();
@@ -146,6 +143,7 @@ class CountedSlopes {
       return select_among(slopes, places, out);
     }
     slopes = LargeVector<double>();
+    team_.checkpoint();
     restored(order, bracket.low);
 
     Bracket part = {bracket.low, bracket.low, bracket.first, bracket.first};
@@ -173,8 +171,8 @@ class CountedSlopes {
     if (std::ssize(slopes) == bracket.count()) return rank - bracket.first;
     const double share =
         static_cast<double>(rank - bracket.first) / static_cast<double>(bracket.count());
-    return std::min(static_cast<Index>(share * static_cast<double>(slopes.size())),
-                    std::ssize(slopes) - 1);
+    return std::min<Index>(static_cast<Index>(share * static_cast<double>(slopes.size())),
+                           std::ssize(slopes) - 1);
   }
 
   static void select_among(LargeVector<double>& slopes, std::span<const Index> places,
@@ -228,6 +226,7 @@ class CountedSlopes {
   static constexpr double kSteepest = 0x1p600;
 
   const Series& series_;
+  Team& team_;
   Sweeper sweeper_;
   Order by_x_;
   Index sample_size_;

@@ -110,8 +110,18 @@ class Reordering {
     const RankPoint* left_end = std::copy(first, middle, spare);
     const RankPoint* right = middle;
     Index count = sampler.count;
+    // Both next keys are loaded before it is known which is needed. Only vectors select freely.
+    using Key = xsimd::make_sized_batch_t<double, 2>;
+    Key left_key = left->key;
+    Key right_key = right->key;
     while (left < left_end && right < last) {
-      const Index passes = precedes(*right, *left) ? 1 : 0;
+      auto passing = right_key < left_key;
+      if (is_close(right_key.first(), left_key.first())) [[unlikely]]
+        passing = Key::batch_bool_type(exact_gap(*right, *left) < 0);
+      left_key = xsimd::select(passing, left_key, Key(std::min(left + 1, left_end - 1)->key));
+      right_key = xsimd::select(passing, Key(std::min<const RankPoint*>(right + 1, last - 1)->key),
+                                right_key);
+      const auto passes = static_cast<Index>(passing.mask() & 1U);
       count += (left_end - left) & -passes;
       if (count > sampler.next) [[unlikely]] {
         sampler.count = count;
@@ -125,6 +135,7 @@ class Reordering {
     std::copy(left, left_end, first);
   }
 
+ private:
   // y - slope * x of the first, less that of the second, to some 100 bits.
   [[nodiscard]] FITLINE_NOINLINE double exact_gap(const RankPoint& a, const RankPoint& b) const {
     Split run = {a.x, double{a.x_low - b.x_low}};
@@ -134,12 +145,14 @@ class Reordering {
     return std::fma(-slope_, run.high, rise.high) + mul_sub(slope_, run.low, rise.low);
   }
 
- private:
+  [[nodiscard]] FITLINE_INLINE bool is_close(double key, double other) const {
+    return abs(key - other) <= mul_add(abs(key), 4 * kEpsilon, blur_);
+  }
+
   [[nodiscard]] FITLINE_INLINE bool precedes(const RankPoint& a, const RankPoint& b) const {
-    double gap = a.key - b.key;
-    if (abs(gap) <= mul_add(abs(a.key), 4 * kEpsilon, blur_)) [[unlikely]]
-      gap = exact_gap(a, b);
-    return gap < 0;
+    if (is_close(a.key, b.key)) [[unlikely]]
+      return exact_gap(a, b) < 0;
+    return a.key < b.key;
   }
 
   void insert(RankPoint* first, const RankPoint* last, PairSampler& sampler) const {

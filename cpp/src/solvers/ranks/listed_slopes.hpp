@@ -5,12 +5,6 @@
 
 namespace fitline::FITLINE_ISA {
 
-// How many slopes lie below a value, and how many equal it.
-struct Standing {
-  Index below;
-  Index equal;
-};
-
 class ListedSlopes {
  public:
   static constexpr double kMostPairs = 32'768;
@@ -27,22 +21,15 @@ class ListedSlopes {
     return all;
   }
 
-  // None if a slope is so near the value that its rounding could decide.
-  [[nodiscard]] std::optional<Standing> standing_of(double value) {
-    Pack(kNaN).store_unaligned(&slopes_[count_]);
-    Index below = 0;
-    PackMask near(false);
-    for (Index i = 0; i < count_; i += kLanes) {
-      below += count_true(load_pack(&slopes_[i]) < value);
-      near = near || abs(load_pack(&slopes_[i]) - value) <= 4 * kEpsilon * abs(value);
-    }
-    return any(near) ? std::nullopt : std::optional(Standing{below, 0});
+  // How many slopes lie below each of two values, which are in order.
+  std::array<Index, 2> count_below(const Vec<double, 2>& values) {
+    return counts_below(slopes_.data(), count_, values);
   }
 
   // Overwrites the slopes.
-  void pick(std::span<const Index> ranks, double* out) {
+  void pick(const std::array<Index, 4>& ranks, double* out) {
     if (scratch_.size() < slopes_.size()) scratch_.resize(slopes_.size());
-    select_ranks(slopes_.data(), scratch_.data(), count_, ranks, out);
+    select_median_and_limits(slopes_.data(), scratch_.data(), count_, ranks, out);
   }
 
  private:
@@ -65,8 +52,8 @@ class ListedSlopes {
         const Pack run = difference<Wide>(series, 0, i, k);
         const Pack slope = difference<Wide>(series, 1, i, k) / run;
         const PackMask used = left > 0.0 && run != 0.0;
-        rising += select(used && slope > 0.0, Pack(1.0), 0.0);
-        falling += select(used && slope < 0.0, Pack(1.0), 0.0);
+        rising += Pack(used && slope > 0.0);
+        falling += Pack(used && slope < 0.0);
         slopes += store_where(used, slope, out + slopes);
       }
     }

@@ -16,7 +16,7 @@ Index rounded(double value) { return static_cast<Index>(std::nearbyint(value)); 
 
 // Sen's limits, with SciPy's rounding of their ranks.
 template <class Source>
-RankSolver::Slopes RankSolver::sen_slopes(Source& source, const Concordance& pairs) const {
+RankSolver::Bounded RankSolver::sen_slopes(Source& source, const Concordance& pairs) const {
   const Index last = pairs.slopes - 1;
   const double reach = quantile_ * sqrt(max(pairs.sen_variance, 0.0));
   const auto count = static_cast<double>(pairs.slopes);
@@ -32,12 +32,14 @@ RankSolver::Slopes RankSolver::sen_slopes(Source& source, const Concordance& pai
 // Passing and Bablok (1983) leave out the slopes of -1, and rank those below it after the upright
 // ones. A falling relation is the mirror image of that.
 template <class Source>
-RankSolver::Slopes RankSolver::shifted_slopes(Source& source, const Concordance& pairs,
-                                              Team& team) const {
+RankSolver::Bounded RankSolver::shifted_slopes(Source& source, const Concordance& pairs) const {
+  // Rounding moves a slope of -1 between decimals, by an amount that depends on their unit.
+  constexpr double kBlur = 1e-10;
   const double sign = pairs.s < 0 ? -1 : 1;
   const double pivot = -sign * series_.unit[0] / series_.unit[1];
-  const std::optional<Standing> known = source.standing_of(pivot);
-  const auto [below, equal] = known ? *known : CountedSlopes(series_, team).standing_of(pivot);
+  const auto [below, up_to] =
+      source.count_below({pivot - kBlur * abs(pivot), pivot + kBlur * abs(pivot)});
+  const Index equal = up_to - below;
   const Index total = pairs.slopes - equal + pairs.upright;
   const Index finite = sign > 0 ? pairs.slopes - below - equal : below;  // before the upright ones
 
@@ -59,21 +61,102 @@ RankSolver::Slopes RankSolver::shifted_slopes(Source& source, const Concordance&
   return {slopes[0], halfway(slopes[1], slopes[2]), slopes[3]};
 }
 
+Pack RankSolver::residuals_at(Index i, double slope) const {
+  Vec<Pack, 2> offset;
+  UNROLLED_FOR (int j = 0; j < 2; ++j) {
+    offset[j] = load_pack(&series_.high[j][i]) - origin_[j];
+    if (series_.wide) offset[j] += load_pack(&series_.low[j][i]);
+  }
+  return mul_sub(Pack(slope), offset[0], offset[1]);
+}
+
+// Of the sum of the residuals' signs. A season that lies to one side of the line adds little.
+double RankSolver::sign_spread(double slope, double height) const {
+  double variance = 0;
+  for (std::size_t s = 1; s < series_.seasons.size(); ++s) {
+    const Index first = series_.seasons[s - 1];
+    const Index end = series_.seasons[s];
+    const auto n = static_cast<double>(end - first);
+    if (end - first == series_.count) return sqrt(n);
+    double above = 0.25;  // so that no season is quite sure
+    for (Index i = first; i < end; i += kLanes)
+      above += count_true(residuals_at(i, slope) > height && first_lanes(end - i));
+    variance += min(n, 4 * above * (n + 0.5 - above) / max(n - 1, 0.5));
+  }
+  return sqrt(variance);
+}
+
+// The x at which the line's height does not depend on its slope: the mean of the points near it.
+double RankSolver::waist(double slope, double height, double reach) const {
+  Pack sum = 0.0;
+  Index count = 0;
+  for (Index i = 0; i < series_.count; i += kLanes) {
+    const PackMask near =
+        abs(residuals_at(i, slope) - height) <= reach && first_lanes(series_.count - i);
+    sum += select(near, load_pack(&series_.high[0][i]) - origin_[0], 0.0);
+    count += count_true(near);
+  }
+  return count > 0 ? xsimd::reduce_add(sum) / static_cast<double>(count) : 0;
+}
+
 void RankSolver::pick_residuals(double slope, std::span<const Index> ranks, double* out) {
   const Index count = series_.count;
   residuals_.resize(2 * (count + kLanes));
-  for (Index i = 0; i < count; i += kLanes) {
-    Vec<Pack, 2> offset;
-    UNROLLED_FOR (int j = 0; j < 2; ++j) {
-      offset[j] = load_pack(&series_.high[j][i]) - origin_[j];
-      if (series_.wide) offset[j] += load_pack(&series_.low[j][i]);
-    }
-    mul_sub(Pack(slope), offset[0], offset[1]).store_unaligned(&residuals_[i]);
-  }
+  for (Index i = 0; i < count; i += kLanes) residuals_at(i, slope).store_unaligned(&residuals_[i]);
   select_ranks(residuals_.data(), &residuals_[count + kLanes], count, ranks, out);
 }
 
-void RankSolver::add_line(const Slopes& slopes, const Set<2>& set, RankRecord& record) {
+// The median residual, with the sign test's limits.
+RankSolver::Bounded RankSolver::height_at(double slope) {
+  const Index count = series_.count;
+  const auto between = [&](double spread) -> Bounded {
+    // The residuals are a little too close, as they were fitted.
+    const auto outer =
+        static_cast<Index>(floor((static_cast<double>(count) - quantile_ * spread) / 2 - 0.25));
+    const Index safe = std::clamp<Index>(outer, 0, (count - 1) / 2);
+    Vec<double, 4> heights;
+    pick_residuals(slope, std::array{safe, (count - 1) / 2, count / 2, count - 1 - safe},
+                   heights.data());
+    const double spoiler = outer < 0 ? kNaN : 0;
+    return {heights[0] + spoiler, halfway(heights[1], heights[2]), heights[3] + spoiler};
+  };
+  const Bounded plain = between(sqrt(static_cast<double>(count)));
+  return series_.seasons.size() > 2 ? between(sign_spread(slope, plain.middle)) : plain;
+}
+
+// `zero` is where x = 0, from the origin.
+Vec<double, 2> RankSolver::intercept_limits(const Bounded& slope, const Bounded& height,
+                                            double zero) {
+  const Index count = series_.count;
+  // Joins the height's margins with the slope's, as Band does.
+  const auto joined = [&]() -> Vec<double, 2> {
+    const double intercept = mul_add(slope.middle, zero, height.middle);
+    const double reach = (height.high - height.low) * sqrt(static_cast<double>(count));  // 5 sigma
+    const double lever = zero - waist(slope.middle, height.middle, reach);
+    const Vec<double, 2> swings = {slope.middle - slope.low, slope.high - slope.middle};
+    return {intercept - hypotenuse(height.middle - height.low, lever * swings[lever > 0 ? 0 : 1]),
+            intercept + hypotenuse(height.high - height.middle, lever * swings[lever > 0 ? 1 : 0])};
+  };
+  if (form_.kind == Kind::theil_sen) return joined();
+  if (!(abs(slope.low) + abs(slope.high) < kInfinity)) return {-kInfinity, kInfinity};
+
+  Vec<double, 2> limits;
+  for (int end = 0; end < 2; ++end) {
+    const double limit = end == 0 ? slope.high : slope.low;
+    Vec<double, 2> heights;
+    pick_residuals(limit, std::array{(count - 1) / 2, count / 2}, heights.data());
+    limits[end] = mul_add(limit, zero, halfway(heights[0], heights[1]));
+  }
+  if (limits[0] > limits[1]) std::swap(limits[0], limits[1]);
+  // That is the published rule. It leaves out the height's own error, which is all there is where
+  // x lies on both sides of 0.
+  const auto [least, most] = std::ranges::minmax(std::span(series_.high[0]).first(count));
+  if (least - origin_[0] >= zero || most - origin_[0] <= zero) return limits;
+  const Vec<double, 2> wider = joined();
+  return {min(limits[0], wider[0]), max(limits[1], wider[1])};
+}
+
+void RankSolver::add_line(const Bounded& slopes, const Set<2>& set, RankRecord& record) {
   const Index count = series_.count;
   const auto n = static_cast<double>(count);
   // The origin is a middling point, which no one outlier can be.
@@ -89,34 +172,8 @@ void RankSolver::add_line(const Slopes& slopes, const Set<2>& set, RankRecord& r
   const double zero =
       -(origin_[0] + set.source.origins[0] / series_.unit[0]);  // x = 0, from the origin
 
-  // The sign test's limits for the median. The residuals are a little too close, as they were
-  // fitted.
-  const auto outer = static_cast<Index>(floor((n - quantile_ * sqrt(n)) / 2 - 0.25));
-  const Index safe = std::clamp<Index>(outer, 0, (count - 1) / 2);
-  Vec<double, 4> heights;
-  pick_residuals(slopes.middle, std::array{safe, (count - 1) / 2, count / 2, count - 1 - safe},
-                 heights.data());
-  const double height = halfway(heights[1], heights[2]);
-  const double intercept = mul_add(slopes.middle, zero, height);
-
-  Vec<double, 2> limits;
-  if (form_.kind == Kind::theil_sen) {  // joins the height's margins with the slope's, as Band does
-    const double lever = zero - mean;
-    const Vec<double, 2> swings = {slopes.middle - slopes.low, slopes.high - slopes.middle};
-    const double spoiler = outer < 0 ? kNaN : 0;
-    limits = {
-        intercept - hypotenuse(height - heights[0], lever * swings[lever > 0 ? 0 : 1]) + spoiler,
-        intercept + hypotenuse(heights[3] - height, lever * swings[lever > 0 ? 1 : 0]) + spoiler};
-  } else if (abs(slopes.low) + abs(slopes.high) < kInfinity) {
-    for (int end = 0; end < 2; ++end) {
-      const double slope = end == 0 ? slopes.high : slopes.low;
-      pick_residuals(slope, std::array{(count - 1) / 2, count / 2}, heights.data());
-      limits[end] = mul_add(slope, zero, halfway(heights[0], heights[1]));
-    }
-    if (limits[0] > limits[1]) std::swap(limits[0], limits[1]);
-  } else {
-    limits = {-kInfinity, kInfinity};
-  }
+  const Bounded height = height_at(slopes.middle);
+  const Vec<double, 2> limits = intercept_limits(slopes, height, zero);
 
   const Vec<double, 2> unit = series_.unit;
   const double ticks = form_.model.scale.ticks();
@@ -124,7 +181,7 @@ void RankSolver::add_line(const Slopes& slopes, const Set<2>& set, RankRecord& r
     return slope == 0 ? 0 : slope * (unit[1] / unit[0]) * ticks;
   };
   std::array<Split, 2> anchor = {{{origin_[0] * unit[0], 0}, {origin_[1] * unit[1], 0}}};
-  shift(anchor[1].high, anchor[1].low, height * unit[1]);
+  shift(anchor[1].high, anchor[1].low, height.middle * unit[1]);
   for (int j = 0; j < 2; ++j) shift(anchor[j].high, anchor[j].low, set.source.origins[j]);
   record[RegressionColumns::kSlope] = in_data_units(slopes.middle);
   record[RegressionColumns::kAnchorX] = anchor[0].high;
@@ -153,12 +210,12 @@ RankRecord RankSolver::operator()(const Set<2>& set) {
   if (series_.pairs() == 0 || count < set.conditions.min_count) return with_status(Status::too_few);
 
   Concordance pairs;
-  const auto slopes_from = [&](auto& source) -> Slopes {
+  const auto slopes_from = [&](auto& source) -> Bounded {
     if (pairs.slopes == 0) return {kNaN, kNaN, kNaN};
     return form_.kind == Kind::theil_sen ? sen_slopes(source, pairs)
-                                         : shifted_slopes(source, pairs, set.team);
+                                         : shifted_slopes(source, pairs);
   };
-  Slopes slopes;
+  Bounded slopes;
   if (series_.pairs() <= ListedSlopes::kMostPairs) {
     pairs = listed_.list(series_);
     slopes = slopes_from(listed_);

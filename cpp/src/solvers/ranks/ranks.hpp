@@ -16,18 +16,23 @@ class RankSolver {
   RankRecord operator()(const Set<2>& set);
 
  private:
-  // The slope and its limits, in the series' units.
-  struct Slopes {
+  // An estimate and its limits, in the series' units.
+  struct Bounded {
     double low;
     double middle;
     double high;
   };
 
   template <class Source>
-  Slopes sen_slopes(Source& source, const Concordance& pairs) const;
+  Bounded sen_slopes(Source& source, const Concordance& pairs) const;
   template <class Source>
-  Slopes shifted_slopes(Source& source, const Concordance& pairs, Team& team) const;
-  void add_line(const Slopes& slopes, const Set<2>& set, RankRecord& record);
+  Bounded shifted_slopes(Source& source, const Concordance& pairs) const;
+  void add_line(const Bounded& slopes, const Set<2>& set, RankRecord& record);
+  [[nodiscard]] Pack residuals_at(Index i, double slope) const;
+  [[nodiscard]] double sign_spread(double slope, double height) const;
+  [[nodiscard]] double waist(double slope, double height, double reach) const;
+  Bounded height_at(double slope);
+  Vec<double, 2> intercept_limits(const Bounded& slope, const Bounded& height, double zero);
   void pick_residuals(double slope, std::span<const Index> ranks, double* out);
 
   Form form_;
