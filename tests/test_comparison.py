@@ -46,7 +46,7 @@ def test_weighted_deming_and_its_bias_against_mcr(reference, ratio):
         assert_allclose(value, expected[key], atol=1e-6, err_msg=key)  # mcr stops at 1e-6
 
 
-@pytest.mark.parametrize(("n", "cv"), [(4, 0.05), (30, 0.2), (500, 0.001), (500, 0.05)])
+@pytest.mark.parametrize(("n", "cv"), [(4, 0.05), (30, 0.2), (500, 0.001), (500, 0.05), (900, 0.3)])
 def test_the_jackknife_redoes_the_weights(n, cv):
     x, y = proportional(n, n, cv)
     fit = regress(x, y, method="weighted_deming", variance_ratio=2)
@@ -142,6 +142,23 @@ def test_ar1_errors_follow_the_effective_sample_size():
     assert np.isnan(regress(x[:19], y[:19], errors="ar1").slope_stderr)
     with pytest.raises(ValueError, match="ar1"):
         regress(x, y, errors="ar1", by=fitline.Neighbors(k=3))
+
+
+@pytest.mark.parametrize("through", [None, (0, 0)])
+def test_ar1_at_any_scale(through):
+    x, y, weights = np.arange(50.0), red_noise((50,), 0.6), np.linspace(1, 2, 50)
+    scales = [
+        (1, 1, 1),
+        (1, 1e150, 1),
+        (1, 1e-300, 1e250),
+        (1e-80, 1e80, 1),
+        (1e300, 1e300, 1e-250),
+    ]
+    fits = [
+        regress(x * a, y * b, weights=weights * c, errors="ar1", through=through)
+        for a, b, c in scales
+    ]
+    assert_allclose([fit.pvalue for fit in fits], fits[0].pvalue, rtol=1e-10)
 
 
 def test_red_noise_has_no_trend():

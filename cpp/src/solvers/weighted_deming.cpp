@@ -2,7 +2,7 @@
 //
 // Each point weighs as the inverse square of its estimated true value. That depends on the line, so
 // the two are iterated, for all the points and again for each replicate. A replicate that hardly
-// moves the line takes the others' weights from their derivatives, which keeps the time linear.
+// moves the line takes the others' sums from their Taylor series, which keeps the time linear.
 #include "moments/of_cloud.hpp"
 #include "platform/fold.hpp"
 #include "solvers/cholesky.hpp"
@@ -119,24 +119,51 @@ class WeightedDeming {
     return last < 1e-10;
   }
 
-  void add_errors(const Change& line, const Products& all, RegressionRecord& record) const {
-    constexpr double kSlight = 1e-5;  // of a change whose square may be neglected
-    std::array<Products, 2> rates;
-    for (int j = 0; j < 2; ++j) {
-      Change nudge = {};
-      nudge[j] = 1;
-      const double length = kSlight / size_of(nudge);
-      rates[j] =
-          step(sum(step(line, length, nudge), -1), -1.0, sum(step(line, -length, nudge), -1));
-      for (double& rate : rates[j]) rate /= 2 * length;
+  // The sums' first and second derivatives by a change of the line, from central differences.
+  struct Expansion {
+    Products value;
+    std::array<Products, 5> terms;  // of h, s, h², h s and s², for the height h and the slope s
+
+    [[nodiscard]] Products at(const Change& c) const {
+      const Vec<double, 5> powers = {c[0], c[1], c[0] * c[0], c[0] * c[1], c[1] * c[1]};
+      Products sums = {};
+      for (int k = 0; k < 5; ++k) sums = step(sums, powers[k], terms[k]);
+      return step(value, 1.0, sums);
     }
+  };
+
+  [[nodiscard]] Expansion expand(const Change& line, const Products& all, double size) const {
+    const double h = size / size_of({1, 0});
+    const double s = size / size_of({0, 1});
+    const auto rise = [&](double height, double slope) {
+      return step(sum({line[0] + height, line[1] + slope}, -1), -1.0, all);
+    };
+    const std::array ups = {rise(h, 0), rise(0, s), rise(h, s)};
+    const std::array downs = {rise(-h, 0), rise(0, -s), rise(-h, -s)};
+    Expansion expansion{all, {}};
+    for (int i = 0; i < 6; ++i) {
+      const auto bend = [&](int k) { return (ups[k][i] + downs[k][i]) / 2; };
+      expansion.terms[0][i] = (ups[0][i] - downs[0][i]) / (2 * h);
+      expansion.terms[1][i] = (ups[1][i] - downs[1][i]) / (2 * s);
+      expansion.terms[2][i] = bend(0) / (h * h);
+      expansion.terms[3][i] = (bend(2) - bend(0) - bend(1)) / (h * s);
+      expansion.terms[4][i] = bend(1) / (s * s);
+    }
+    return expansion;
+  }
+
+  void add_errors(const Change& line, const Products& all, RegressionRecord& record) const {
+    // Of a change whose cube may be neglected. The changes' squares add up to the fit's variance,
+    // so only a bounded number are larger.
+    constexpr double kSlight = 1e-3;
+    const Expansion expansion = expand(line, all, kSlight / 10);
 
     const auto replicate = [&](Index i) {
       Change moved = line;
       settle(moved, [&](const Change& at) {
         const Change change = step(at, -1.0, line);
         if (size_of(change) > kSlight) return sum(at, i);
-        Products rest = step(step(all, change[0], rates[0]), change[1], rates[1]);
+        Products rest = expansion.at(change);
         add(rest, at, cloud_.plane[0][i], cloud_.plane[1][i], -1.0);
         return rest[0] > all[0] / 1024 && rest[2] > all[2] / 1024 ? rest : sum(at, i);
       });
