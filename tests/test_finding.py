@@ -413,6 +413,18 @@ def test_bad_options(search, options, message):
         search(cloud(9, 2), **{"threshold": 1} | options)
 
 
+@pytest.mark.parametrize("options", [{}, {"closed": True, "min_count": 5, "max_gap": 0.5}])
+def test_the_fast_route_of_split_lines_agrees_with_the_general_one(options):
+    t = np.linspace(0, 4, 200, endpoint=False)
+    scan = np.c_[np.interp(t, range(5), [0, 3, 3, 0, 0]), np.interp(t, range(5), [0, 0, 2, 2, 0])]
+    scan += np.random.default_rng(0).normal(0, 0.01, scan.shape)
+    fast, general = (
+        fitline.split_lines(points, threshold=0.04, **options) for points in (scan, scan.tolist())
+    )
+    assert len(fast) == 4
+    np.testing.assert_equal(fast.__getstate__(), general.__getstate__())
+
+
 @pytest.mark.slow
 @measures_the_process
 def test_a_million_points_take_under_200_bytes_each():

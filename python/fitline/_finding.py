@@ -12,6 +12,7 @@ from ._input.options import integer, positive
 from ._input.request import Request
 from ._input.search import cone_of, request_for_rows, seed_of
 from ._results.found_lines import FoundLines
+from ._shortcut import tries_first
 from ._types import Array, ArrayLike, Floats, NanPolicy
 
 
@@ -78,6 +79,9 @@ def find_lines(
     return _found(request, *_core.find_lines(FoundLines, request, *search))
 
 
+@tries_first(
+    _core.small_splitter(FoundLines), "threshold", "min_count", "max_gap", "closed", "workers"
+)
 def split_lines(
     points: ArrayLike,
     y: ArrayLike = None,

@@ -40,9 +40,11 @@ void renumber(const Job& job, const Finds& finds, Index* labels) {
                                 [](const auto& set) { return std::ssize(set); });
   for_each_set(job.plan, job.team, 1, [&](Index set, const Rows& rows) {
     Index* own = labels + rows.set * job.source.rows;
-    for (Index i = 0; i < rows.count && before[set] > 0; ++i) {
-      Index& label = own[rows.index == nullptr ? rows.first + i : row_number(job.source, rows, i)];
-      label += label >= 0 ? before[set] : 0;
+    const auto move = [by = before[set]](Index& label) { label += label >= 0 ? by : 0; };
+    if (rows.index == nullptr) {
+      std::ranges::for_each(std::span(own + rows.first, rows.count), move);
+    } else {
+      for (Index i = 0; i < rows.count; ++i) move(own[row_number(job.source, rows, i)]);
     }
   });
 }

@@ -129,7 +129,7 @@ class ChanceTest {
     while (std::ranges::count_if(beside_, far) < kEnough && outer < reach_)
       look(track, outer = min(outer * (std::ranges::none_of(beside_, far) ? 16 : 4), reach_));
     std::erase_if(beside_, std::not_fn(far));
-    const Index kept = std::min(std::ssize(beside_), kEnough);
+    const Index kept = std::min<Index>(std::ssize(beside_), kEnough);
     const auto size = [](const auto& point) { return dot(point, point); };
     std::ranges::partial_sort(beside_, beside_.begin() + kept, {}, size);
     // The nearest of them may all belong to one far line, and leave the space before it empty.

@@ -12,7 +12,11 @@ namespace fitline::FITLINE_ISA {
 template <int D>
 class Partition {
  public:
-  explicit Partition(Chain<D>& chain) : chain_(chain) { atoms_.reserve(64); }
+  explicit Partition(Chain<D>& chain) : chain_(chain) {
+    corners_.reserve(16);
+    atoms_.reserve(64);
+    steps_.reserve(64);
+  }
 
   // In order. The points between them are strays.
   std::vector<Run<D>> pieces() {

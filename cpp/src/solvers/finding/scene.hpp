@@ -130,7 +130,7 @@ class Scene {
       WeightedPoints<D> points{
           {}, {}, (*copy_)[D].data(), ceil_div(std::ssize(part), kLanes) * kLanes};
       for (Index i = 0; i < points.count; ++i) {
-        const std::uint32_t index = part[std::min(i, std::ssize(part) - 1)].index;
+        const std::uint32_t index = part[std::min<Index>(i, std::ssize(part) - 1)].index;
         UNROLLED_FOR (int j = 0; j < D; ++j) (*copy_)[j][i] = cloud().plane[j][index];
         (*copy_)[D][i] =
             i >= std::ssize(part) ? 0 : (prior_.empty() ? 1 : prior_[cloud().place[index]]);
