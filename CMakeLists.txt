@@ -19,19 +19,7 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_INTERPROCEDURAL_OPTIMIZATION OFF)  # it would mix the instruction sets
 
-# Products are fused only where the source says so: error terms and ties depend on it.
-add_compile_options(-ffp-contract=off -fno-math-errno -fno-trapping-math
-                    -Wall -Wextra -Wpedantic -Wshadow)
-if(FITLINE_WERROR)
-  add_compile_options(-Werror)
-endif()
-if(FITLINE_SANITIZE)
-  add_compile_options(-fsanitize=${FITLINE_SANITIZE} -fno-sanitize-recover=all -O1 -g1)
-  add_link_options(-fsanitize=${FITLINE_SANITIZE})
-elseif(CMAKE_BUILD_TYPE STREQUAL "Release")
-  add_compile_options(-Wframe-larger-than=24576)  # every call must run on a stack of 128 KB
-endif()
-
+include(cmake/platform.cmake)
 find_package(Threads REQUIRED)
 if(FITLINE_PYTHON)
   find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module NumPy)

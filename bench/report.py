@@ -6,7 +6,18 @@ from pathlib import Path
 from races import OURS
 
 DOCS = Path(__file__).parents[1] / "docs"
-TOPICS = ["fit", "regress", "many", "tables", "neighbors", "robust", "geometry", "finding", "ranks"]
+TOPICS = [
+    "fit",
+    "regress",
+    "many",
+    "tables",
+    "neighbors",
+    "robust",
+    "geometry",
+    "finding",
+    "ranks",
+    "compiled",
+]
 
 
 def duration(seconds):

@@ -12,8 +12,8 @@ std::optional<Type> element_type(int number, Index size) {
       return Type::f32;
     case NPY_HALF:
       return Type::f16;
-    case NPY_LONGDOUBLE:
-      return type_of<long double>();
+    case NPY_LONGDOUBLE:  // on Windows, NumPy's is a double and this compiler's is not
+      return size == sizeof(double) ? Type::f64 : Type::extended;
     case NPY_BOOL:
       return Type::boolean;
     case NPY_DATETIME:

@@ -7,7 +7,7 @@
 #include "calls.hpp"
 #include "topics.hpp"
 
-PYBIND11_MODULE(_core, module) {
+PYBIND11_MODULE(_core, module, pybind11::mod_gil_not_used()) {
   using namespace fitline;
   using namespace fitline::bindings;
   if (PyArray_ImportNumPyAPI() != 0) throw py::error_already_set();
@@ -33,4 +33,5 @@ PYBIND11_MODULE(_core, module) {
   bind_eigh(module);
   bind_labels(module);
   bind_compat_opencv(module);
+  bind_c_api(module);
 }

@@ -3,6 +3,7 @@
 
 #include <pybind11/pybind11.h>
 
+#include <atomic>
 #include <cctype>
 #include <string>
 
@@ -27,8 +28,10 @@ struct FieldName {
 // As object.attr(Name), which would build the string anew each time.
 template <FieldName Name>
 py::object field(py::handle object) {
-  static const py::handle name = owned(PyUnicode_InternFromString(Name.text)).release();
-  return owned(PyObject_GetAttr(object.ptr(), name.ptr()));
+  // A static's own lock could deadlock with Python's. Threads that race here get the same string.
+  static constinit std::atomic<PyObject*> name = nullptr;
+  if (name == nullptr) name = owned(PyUnicode_InternFromString(Name.text)).release().ptr();
+  return owned(PyObject_GetAttr(object.ptr(), name));
 }
 
 // Exports an IntEnum, whose members are in capitals if it is `shown` to users.

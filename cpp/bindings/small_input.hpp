@@ -134,11 +134,13 @@ inline bool read_vector(py::handle object, std::optional<PerFit>& vector) {
     return true;
   }
   if (!PyList_CheckExact(object.ptr()) && !PyTuple_CheckExact(object.ptr())) return false;
-  const Index dims = PySequence_Fast_GET_SIZE(object.ptr());
+  const py::object items =
+      owned(PySequence_Tuple(object.ptr()));  // another thread may change a list
+  const Index dims = PyTuple_GET_SIZE(items.ptr());
   if (dims != 2 && dims != 3) return false;
   std::array<double, 3> values = {};
   for (Index j = 0; j < dims; ++j) {
-    PyObject* item = PySequence_Fast_GET_ITEM(object.ptr(), j);
+    PyObject* item = PyTuple_GET_ITEM(items.ptr(), j);
     if (PyFloat_Check(item)) {
       values[j] = PyFloat_AS_DOUBLE(item);
       continue;

@@ -14,6 +14,7 @@ void bind_small_calls(pybind11::module_& module);
 void bind_shortcut(pybind11::module_& module);
 void bind_moments(pybind11::module_& module);
 void bind_moments_table(pybind11::module_& module);
+void bind_c_api(pybind11::module_& module);
 void bind_eigh(pybind11::module_& module);
 void bind_labels(pybind11::module_& module);
 void bind_compat_opencv(pybind11::module_& module);

@@ -1,5 +1,6 @@
 # Compiled once, for any CPU of the target.
 add_library(fitline STATIC
+  api/c_api.cpp
   api/eigh.cpp
   api/figures.cpp
   api/finding.cpp
@@ -17,6 +18,7 @@ add_library(fitline STATIC
   input/source.cpp
   kernels/dispatch.cpp
   platform/memory.cpp
+  platform/system.cpp
   platform/team.cpp
   selections/chords.cpp
   selections/labels.cpp
@@ -29,7 +31,7 @@ target_include_directories(fitline
   PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/cpp/include>
          $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
   PRIVATE .)
-target_link_libraries(fitline PRIVATE Threads::Threads)
+target_link_libraries(fitline PRIVATE Threads::Threads $<BUILD_LOCAL_INTERFACE:xsimd>)
 # A small fit passes through most of these files, and gains from their being inlined.
 set_target_properties(fitline PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 
@@ -69,30 +71,16 @@ set(kernel_sources
   solvers/serial.cpp
   solvers/weighted_deming.cpp)
 
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-  set(instruction_sets sse2 avx2 avx512)
-else()
-  set(instruction_sets neon)
-endif()
-set(avx2_flags -mavx2 -mfma)
-set(avx512_flags ${avx2_flags} -mavx512f -mavx512cd -mavx512dq -mavx512bw -mavx512vl
-                 -mprefer-vector-width=512)
-if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
-  # GCC would copy packs in halves, or by string instructions, and each load of a copy then stalls.
-  list(APPEND avx2_flags -mmove-max=256 -mstore-max=256 -mstringop-strategy=libcall)
-  # GCC 12 warns about its own AVX-512 headers. The other targets check the same sources.
-  list(APPEND avx512_flags -Wno-uninitialized -Wno-maybe-uninitialized)
-endif()
-
-foreach(isa IN LISTS instruction_sets)
+foreach(isa IN LISTS FITLINE_INSTRUCTION_SETS)
   set(kernels fitline_${isa})
   add_library(${kernels} STATIC ${kernel_sources})
   target_include_directories(${kernels} PRIVATE .)
-  target_compile_options(${kernels} PRIVATE ${${isa}_flags})
+  target_compile_options(${kernels} PRIVATE ${kernel_flags} ${${isa}_flags})
   target_compile_definitions(${kernels} PRIVATE FITLINE_ISA=${isa} FITLINE_ISA_NAME="${isa}")
   target_link_libraries(${kernels} PRIVATE fitline $<BUILD_LOCAL_INTERFACE:xsimd>)
   target_precompile_headers(${kernels} PRIVATE platform/lanes.hpp platform/team.hpp input/source.hpp)
   target_link_libraries(fitline PRIVATE ${kernels})
+  target_compile_definitions(fitline PRIVATE FITLINE_HAS_${isa})
   list(APPEND kernel_libraries ${kernels})
   if(${isa}_flags)
     add_custom_command(TARGET ${kernels} POST_BUILD

@@ -1,7 +1,7 @@
 """Fast, accurate straight-line fits in 2D and 3D."""
 
 from . import compat
-from ._config import __version__, show_config
+from ._config import __version__, get_include, show_config
 from ._core import Status
 from ._eigh import eigh
 from ._finding import find_lines, split_lines
@@ -14,7 +14,8 @@ from ._plot import plot
 from ._ranks import passing_bablok, theil_sen
 from ._regress import regress, york
 from ._results.found_lines import FoundLines
-from ._results.line import Line, LineWithErrors
+from ._results.line import Line
+from ._results.line_with_errors import LineWithErrors
 from ._results.meeting import Meeting
 from ._results.ranks import RankRegression
 from ._results.regression import Regression, YorkRegression
@@ -47,6 +48,7 @@ __all__ = [
     "fit",
     "fit_robust",
     "fit_with_errors",
+    "get_include",
     "meet",
     "passing_bablok",
     "plot",

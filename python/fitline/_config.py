@@ -1,5 +1,6 @@
 """What this installation is."""
 
+import os
 import sys
 
 import numpy as np
@@ -7,6 +8,11 @@ import numpy as np
 from . import _core
 
 __version__ = "0.2.0"
+
+
+def get_include() -> str:
+    """The folder in which a C or Cython extension finds `fitline/fitline.h`."""
+    return os.path.join(os.path.dirname(_core.__file__), "include")
 
 
 def show_config() -> None:

@@ -13,6 +13,9 @@ from ._input.request import Request
 from ._types import Array, Floats, Real
 
 INSTRUCTION_SET: str
+C_API: object
+C_ADDRESSES: dict[str, int]
+C_RESULT_DOUBLES: int
 SUPPORTED_INSTRUCTION_SETS: list[str]
 COMPILER: str
 MOST_HELD_POINTS: int
@@ -247,6 +250,7 @@ def small_regressor(
 def small_ranker(
     type: type[_T], model: RankModel, description: Description, /
 ) -> Callable[..., _T | None]: ...
+def small_splitter(type: type[_T], /) -> Callable[..., _T | None]: ...
 def along_small(type: type[_T], point: Any, direction: Any, /) -> _T | None: ...
 def answer_small(
     result: Stored,

@@ -10,7 +10,8 @@ from ._interop.dask import LazyFit
 from ._interop.dask_blocks import is_lazy
 from ._interop.dask_tables import is_lazy_table, table_moments
 from ._interop.small_frames import plain_points
-from ._results.line import Line, LineWithErrors
+from ._results.line import Line
+from ._results.line_with_errors import LineWithErrors
 from ._shortcut import tries_first
 from ._solve import solve_lines, solve_with_errors
 from ._types import ArrayLike, NanPolicy

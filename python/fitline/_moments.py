@@ -92,7 +92,9 @@ class Moments:
     def _add(self, data: Data, by: Any, workers: int) -> Self:
         if self._summary.moments.dims and data.shape == (0,):  # an empty list has no dtype
             return self
-        chunk = self._summary.of_chunk(data, by, workers)
+        return self._join(self._summary.of_chunk(data, by, workers))
+
+    def _join(self, chunk: Summary) -> Self:
         with self._lock:
             self._summary = self._summary.plus(chunk)
         return self

@@ -6,7 +6,8 @@ from . import _core
 from ._input.columns import Data, with_per
 from ._input.model import given_errors, regression_model, york_model
 from ._input.request import make_request
-from ._results.line import Line, LineWithErrors
+from ._results.line import Line
+from ._results.line_with_errors import LineWithErrors
 from ._results.regression import Regression, YorkRegression
 
 

@@ -14,6 +14,8 @@ void regressions();
 void ranks();
 void geometry();
 void refusals();
+void c_interface();
+void quotas();
 
 void expect(bool holds, const char* what);
 

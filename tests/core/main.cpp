@@ -20,6 +20,8 @@ int main() try {
   checks::ranks();
   checks::geometry();
   checks::refusals();
+  checks::c_interface();
+  checks::quotas();
   std::printf("%s: %d passed, %d failed\n", std::string(fitline::instruction_set()).c_str(), passed,
               failed);
   return failed == 0 ? 0 : 1;

@@ -24,7 +24,8 @@ struct Execution {
   Observer* observer = nullptr;
 };
 
-// The CPUs that this process may use: its affinity, capped by OMP_NUM_THREADS.
+// The CPUs that this process may use: its affinity, capped by a container's quota, rounded up, and
+// by OMP_NUM_THREADS.
 int available_workers();
 
 // The best that this CPU runs and FITLINE_SIMD allows. It is chosen on first use.

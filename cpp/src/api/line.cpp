@@ -69,8 +69,18 @@ Records fit_lines(Fitting& fitting, const LineOptions& options) {
 }
 
 Line fit(const Points& points, const LineOptions& options) {
-  Fitting fitting(points, Sets(), options.through);
-  return only<Line>(fit_lines(fitting, options));
+  if (options.through || options.toward || options.toward_last || !points.stack.empty()) {
+    Fitting fitting(points, Sets(), options.through);
+    return only<Line>(fit_lines(fitting, options));
+  }
+  // Planning would take a sixth of the time of a small fit.
+  Source source(points);
+  require(source.dims >= 2, "points must have 2 or 3 coordinates");
+  source.choose_origins();
+  Team team(options.execution, static_cast<double>(source.rows));
+  std::array<double, kMostColumns> record;
+  kernels().fit_one_line(source, team, record.data());
+  return {RecordsView{{.dims = source.dims}, Column::of(record.data())}, 0};
 }
 
 Many<Line> fit_many(const Points& points, const Selection& by, const LineOptions& options) {

@@ -8,8 +8,8 @@
 namespace fitline::FITLINE_ISA {
 
 // `count` doubles, `stride` bytes apart. The last of them fills the other lanes.
-[[gnu::pure]] FITLINE_NOINLINE inline Pack gather_lanes(const std::byte* first, Index stride,
-                                                        Index count) {
+FITLINE_PURE FITLINE_NOINLINE inline Pack gather_lanes(const std::byte* first, Index stride,
+                                                       Index count) {
   return from_lanes(
       [&](Index lane) { return Decoder<double>::raw(first + std::min(lane, count - 1) * stride); });
 }

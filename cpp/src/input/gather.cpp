@@ -36,7 +36,7 @@ FITLINE_INLINE void Gather::prefetch(const Run& run) const {
   for (const Column& column : std::span(source_.values.data(), source_.width)) {
     const std::byte* start = source_.start(column, run.set);
     for (Index i = 0; i < run.count; ++i)
-      __builtin_prefetch(start + run.rows[i] * column.stride, 0, 2);
+      FITLINE_PREFETCH(start + run.rows[i] * column.stride, 0, 2);
   }
 }
 

@@ -63,6 +63,11 @@ struct Source {
   // Less that, they fit in one double, and a centre keeps its fractions. Solvers add it back.
   void choose_origins();
 
+  // Null where all are 0.
+  [[nodiscard]] const double* any_origins() const {
+    return origins[0] != 0 || origins[1] != 0 || origins[2] != 0 ? origins.data() : nullptr;
+  }
+
   // Value j of a row, less its origin.
   [[nodiscard]] Split read(int j, Index set, Index row) const;
 };

@@ -1,13 +1,13 @@
-// Chooses the instruction set.
+// Chooses the instruction set. CMake defines FITLINE_HAS_name for each that it builds.
 #include <cstdlib>
 #include <stdexcept>
 #include <string_view>
+#include <xsimd/config/xsimd_cpuid.hpp>
 
 #include "kernels/kernels.hpp"
 
 namespace fitline {
 
-#ifdef __x86_64__
 namespace sse2 {
 extern const Kernels kKernels;
 }
@@ -17,11 +17,9 @@ extern const Kernels kKernels;
 namespace avx512 {
 extern const Kernels kKernels;
 }
-#else
 namespace neon {
 extern const Kernels kKernels;
 }
-#endif
 
 namespace {
 
@@ -32,29 +30,36 @@ struct Candidate {
 
 // From the baseline up.
 std::vector<Candidate> candidates() {
-#ifdef __x86_64__
-  const bool has_avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
-  const bool has_avx512 = has_avx2 && __builtin_cpu_supports("avx512f") &&
-                          __builtin_cpu_supports("avx512cd") &&
-                          __builtin_cpu_supports("avx512dq") &&
-                          __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl");
-  return {{&sse2::kKernels, true}, {&avx2::kKernels, has_avx2}, {&avx512::kKernels, has_avx512}};
-#else
-  return {{&neon::kKernels, true}};
+  [[maybe_unused]] const auto cpu = xsimd::available_architectures();
+  return {
+#ifdef FITLINE_HAS_neon
+      {&neon::kKernels, true},
 #endif
+#ifdef FITLINE_HAS_sse2
+      {&sse2::kKernels, true},
+#endif
+#ifdef FITLINE_HAS_avx2
+      {&avx2::kKernels, cpu.fma3_avx2 != 0},
+#endif
+#ifdef FITLINE_HAS_avx512
+      // Every processor that has these has AVX512VL too.
+      {&avx512::kKernels, (cpu.fma3_avx2 & cpu.avx512cd & cpu.avx512dq & cpu.avx512bw) != 0},
+#endif
+  };
 }
 
 const Kernels& choose() {
   const char* setting = std::getenv("FITLINE_SIMD");
   const std::string_view cap = setting != nullptr ? setting : "";
-  const std::vector<Candidate> all = candidates();
-  const Kernels* best = all.front().kernels;
+  const Kernels* best = nullptr;
   std::string names;
-  for (const auto& [candidate, supported] : all) {
+  for (const auto& [candidate, supported] : candidates()) {
     if (supported) best = candidate;
+    if (best == nullptr) break;
     if (cap == candidate->name) return *best;
     names.append(names.empty() ? "" : ", ").append(candidate->name);
   }
+  if (best == nullptr) throw std::runtime_error("this build of fitline needs a later processor");
   if (cap.empty()) return *best;
   throw std::invalid_argument("FITLINE_SIMD must be one of " + names + "; got " + std::string(cap));
 }

@@ -8,6 +8,7 @@ namespace fitline::FITLINE_ISA {
 void fit_lines(const Call& call);
 void fit_robust_lines(const Call& call, const RobustOptions& options, double* weights);
 void fit_ransac_lines(const Call& call, const RansacOptions& options, bool* inliers);
+void fit_one_line(const Source& source, Team& team, double* record);
 void fit_lines_with_errors(const Call& call);
 void meet_lines(const Call& call, std::span<const RecordsView> parts);
 void find_lines(const Job& job, const FindOptions& options, Finds& finds, Index* labels);

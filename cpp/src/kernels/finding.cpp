@@ -11,7 +11,10 @@ template <int D>
 class Reporter final : public LineTaker<D> {
  public:
   Reporter(const Job& job, const Rows& rows, std::vector<Find>& finds, Index* labels)
-      : job_(job), rows_(rows), finds_(finds), labels_(labels + rows.set * job.source.rows) {}
+      : job_(job), rows_(rows), finds_(finds), labels_(labels + rows.set * job.source.rows) {
+    numbers_.reserve(std::min<Index>(rows.count, 512));
+    finds.reserve(std::min<Index>(rows.count / 32, 8));
+  }
 
   void take(const Cloud<D>& cloud, const TrialLine<D>& line,
             std::span<const std::uint32_t> members) override {
@@ -53,12 +56,8 @@ class Reporter final : public LineTaker<D> {
 
  private:
   Find& add(const Moments<double, D>& moments) {
-    const double* origins = job_.source.origins.data();
     Find& find = finds_.emplace_back();
-    std::ranges::copy(
-        solve_line<D>(moments,
-                      {std::any_of(origins, origins + D, std::identity()) ? origins : nullptr}),
-        find.record.begin());
+    std::ranges::copy(solve_line<D>(moments, {job_.source.any_origins()}), find.record.begin());
     return find;
   }
 

@@ -29,6 +29,7 @@ using Finds = std::vector<std::vector<Find>>;  // set by set
 struct Kernels {
   const char* name;
   void (*fit_lines)(const Call&);
+  void (*fit_one_line)(const Source&, Team&, double* record);
   void (*fit_robust_lines)(const Call&, const RobustOptions&, double* weights);
   void (*fit_ransac_lines)(const Call&, const RansacOptions&, bool* inliers);
   void (*fit_lines_with_errors)(const Call&);

@@ -1,6 +1,7 @@
 // The fits that give a Line.
 #include "kernels/entry_points.hpp"
 #include "kernels/solving.hpp"
+#include "moments/measure.hpp"
 #include "solvers/robust/robust.hpp"
 
 namespace fitline::FITLINE_ISA {
@@ -38,7 +39,18 @@ void fit_ransac_lines(const Call& call, const RansacOptions& options, bool* inli
   });
 }
 
+template <int D>
+void fit_one_line(const Source& source, Team& team, double* record) {
+  const LineRecord<D> line =
+      solve_line<D>(measure<D>(source, {0, 0, source.rows}, team), {source.any_origins()});
+  std::ranges::copy(line, record);
+}
+
 }  // namespace
+
+void fit_one_line(const Source& source, Team& team, double* record) {
+  source.dims == 2 ? fit_one_line<2>(source, team, record) : fit_one_line<3>(source, team, record);
+}
 
 void fit_lines(const Call& call) {
   call.job.source.dims == 2 ? solve_from_moments<2>(call, LineFormula<2>())

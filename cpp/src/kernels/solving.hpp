@@ -15,15 +15,12 @@ class Ledger {
  public:
   explicit Ledger(const Call& call)
       : through_(call.through),
+        origins_(call.job.source.any_origins()),
         min_count_(static_cast<double>(call.job.plan.min_count)),
         data_(call.records.data()),
         fit_stride_(call.records.fit_stride()),
         column_stride_(call.records.column_stride()),
-        columns_(call.records.form().columns()) {
-    for (int j = 0; j < D; ++j) {
-      if (call.job.source.origins[j] != 0) origins_ = call.job.source.origins.data();
-    }
-  }
+        columns_(call.records.form().columns()) {}
 
   // `through` is where the conditions keep their point.
   Conditions<double, D> conditions(Index fit, SplitPoint<double, D>& through) const {
@@ -108,7 +105,7 @@ class Ledger {
   }
 
   const Source* through_;
-  const double* origins_ = nullptr;
+  const double* origins_;
   double min_count_;
   double* data_;
   Index fit_stride_;

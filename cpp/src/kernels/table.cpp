@@ -7,6 +7,7 @@ namespace fitline::FITLINE_ISA {
 extern const Kernels kKernels;
 constexpr Kernels kKernels = {.name = FITLINE_ISA_NAME,
                               .fit_lines = fit_lines,
+                              .fit_one_line = fit_one_line,
                               .fit_robust_lines = fit_robust_lines,
                               .fit_ransac_lines = fit_ransac_lines,
                               .fit_lines_with_errors = fit_lines_with_errors,

@@ -74,17 +74,14 @@ FITLINE_INLINE V inverse_or_zero(V x) {
   return select(x > V(0), V(1) / x, V(0));
 }
 
-// Keeps the compiler from loading a pack again for each of its uses.
 FITLINE_INLINE Pack in_register(Pack pack) {
-#ifdef __AVX__
-  asm("" : "+v"(pack.data));
-#endif
+  FITLINE_KEEP_IN_REGISTER(pack.data);
   return pack;
 }
 
 // Asks for memory that a pass will reach soon. The address is never read, so it may lie anywhere.
 FITLINE_INLINE void prefetch_ahead(const void* address, std::uintptr_t bytes = 4096) {
-  __builtin_prefetch(  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  FITLINE_PREFETCH(  // NOLINTNEXTLINE(performance-no-int-to-ptr)
       reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(address) + bytes));
 }
 

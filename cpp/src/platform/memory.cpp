@@ -4,9 +4,7 @@
 #include <new>
 #include <utility>
 
-#ifdef __linux__
-#include <sys/mman.h>
-#endif
+#include "platform/system.hpp"
 
 namespace fitline {
 namespace {
@@ -36,14 +34,7 @@ void* allocate_large(Index count, Index item_size) {
   const auto bytes = static_cast<std::size_t>(std::max<Index>(count * item_size, 1));
   void* memory = std::malloc(bytes);
   if (memory == nullptr) throw std::bad_alloc();
-#ifdef __linux__
-  // Faulting a large result in by 4 KB pages takes longer than computing it.
-  constexpr std::size_t kPage = 4096;
-  if (bytes >= 1024 * kPage) {
-    const std::size_t skipped = kPage - reinterpret_cast<std::uintptr_t>(memory) % kPage;
-    madvise(static_cast<std::byte*>(memory) + skipped, bytes - skipped, MADV_HUGEPAGE);
-  }
-#endif
+  ask_for_huge_pages(memory, bytes);
   return memory;
 }
 

@@ -7,9 +7,7 @@
 #include <system_error>
 #include <vector>
 
-#ifdef __linux__
-#include <sched.h>
-#endif
+#include "platform/system.hpp"
 
 namespace fitline {
 namespace {
@@ -24,12 +22,7 @@ struct Stopped : std::exception {};
 }  // namespace
 
 int available_workers() {
-  int cpus = 0;
-#ifdef __linux__
-  cpu_set_t allowed;
-  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) cpus = CPU_COUNT(&allowed);
-#endif
-  if (cpus == 0) cpus = std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
+  const int cpus = usable_cpus();
   const char* text = std::getenv("OMP_NUM_THREADS");
   const long cap = text != nullptr ? std::strtol(text, nullptr, 10) : 0;
   return cap > 0 && cap < cpus ? static_cast<int>(cap) : cpus;

@@ -88,7 +88,7 @@ std::optional<Groups> find_runs(const Column& labels, Index rows, Team& team) {
           previous = current;
         };
         for (; row + kStep <= end; row += kStep) {
-          __builtin_prefetch(labels.data + std::min(row + 512, rows - 1) * labels.stride);
+          FITLINE_PREFETCH(labels.data + std::min(row + 512, rows - 1) * labels.stride);
           for (Index i = 0; i < kStep; ++i) look(row + i);
         }
         for (; row < end; ++row) look(row);
@@ -208,7 +208,7 @@ std::vector<Index> number_items(const std::byte* items, Index stride, Index size
   const auto hash_batch = [&](Index first) {
     for (Index i = 0; i < std::min(kBatch, rows - first); ++i) {
       hashes[i] = hash_bytes(items + (first + i) * stride, size);
-      __builtin_prefetch(&table[hashes[i] & (table.size() - 1)]);
+      FITLINE_PREFETCH(&table[hashes[i] & (table.size() - 1)]);
     }
   };
   for (Index row = 0; row < rows; ++row) {

@@ -72,6 +72,8 @@ def column_values(column: Any) -> tuple[Any, bool | None]:
     present = series if nulls is None else series.drop_nulls()
     if dtype in (nw.Int128, nw.UInt128):
         values = np.array(present.to_list(), object)
+    elif isinstance(dtype, nw.Datetime) and zoned:  # on Windows, Arrow knows no zone, not even UTC
+        values = present.cast(nw.Int64).to_numpy().view(f"M8[{dtype.time_unit}]")
     else:
         values = present.to_numpy()
     if dtype in (nw.List, nw.Array) and values.dtype == object:

@@ -1,4 +1,4 @@
-"""The results of `fit` and `fit_with_errors`."""
+"""The result of `fit`."""
 
 from typing import Any, ClassVar, Final
 
@@ -11,9 +11,8 @@ from .._input.description import NOTHING, Description
 from .._input.dimensions import Layout, check_indexes, for_each_fit
 from .._input.pins import per_fit_data, read_per_fit
 from .._input.reading import Reading, check_index, one_axis
-from .._interop.distributions import chi2_pvalue
 from .._interop.frames import frame_columns, is_frame
-from .._types import ArrayLike, Count, Floats, Real
+from .._types import ArrayLike, Floats, Real
 from .base import Result, field
 from .meeting import Meeting
 from .rows import answer_rows, first_row, query_data
@@ -332,29 +331,6 @@ class Line(Result):
         for reading in given.coordinates:
             self._about.x.check(reading.name, reading.axis, "the line")
         return given
-
-
-class LineWithErrors(Line):
-    """The result of `fit_with_errors`. `rms` and `spread` are those of the unweighted points."""
-
-    __module__ = "fitline"
-    __slots__ = ()
-    _KINDS = ("line_with_errors",)
-    _SHOWN = ("point", "direction", "mswd")
-    _TABULATED = (*Line._TABULATED, "chi2", "dof", "mswd", "chi2_pvalue")
-
-    chi2: Final[Real] = field(
-        Figure.rss, "The sum of the points' squared distances from the line, in their own errors."
-    )
-    dof: Final[Count] = field(Figure.dof, "d − 1 for each point beyond those that fix a line.")
-    mswd: Final[Real] = field(
-        Figure.mswd, "chi2 / dof. It is near 1 if the errors account for the scatter."
-    )
-
-    @property
-    def chi2_pvalue(self) -> Real:
-        """The chance of this much scatter or more, if the errors account for it."""
-        return chi2_pvalue(self.dof, self.chi2)
 
 
 def _stacked(parts: list[Reading]) -> Floats:

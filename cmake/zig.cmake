@@ -1,0 +1,21 @@
+# A toolchain for other systems, from `pip install ziglang` and LLVM's ar, nm and objcopy.
+# Set ZIG_TARGET, for example to x86_64-windows-gnu, aarch64-macos or x86_64-linux-musl.
+set(CMAKE_TRY_COMPILE_PLATFORM_VARIABLES ZIG_TARGET)
+string(REGEX MATCH "^[^-]+" CMAKE_SYSTEM_PROCESSOR "${ZIG_TARGET}")
+if(ZIG_TARGET MATCHES "-windows")
+  set(CMAKE_SYSTEM_NAME Windows)
+elseif(ZIG_TARGET MATCHES "-macos")
+  set(CMAKE_SYSTEM_NAME Darwin)
+else()
+  set(CMAKE_SYSTEM_NAME Linux)
+endif()
+
+find_program(ZIG NAMES python-zig zig REQUIRED)
+foreach(tool ar nm objcopy ranlib)
+  string(TOUPPER ${tool} name)
+  find_program(CMAKE_${name} llvm-${tool} REQUIRED)
+endforeach()
+set(CMAKE_CXX_COMPILER "${ZIG}" c++ -target ${ZIG_TARGET})
+set(CMAKE_CXX_FLAGS_INIT -g0)
+set(CMAKE_DISABLE_PRECOMPILE_HEADERS ON)
+set(CMAKE_LINK_DEPENDS_USE_LINKER OFF)
