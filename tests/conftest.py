@@ -64,6 +64,7 @@ def pytest_sessionfinish(session):
 
 @pytest.fixture(scope="session")
 def lidar(reference):
+    pytest.importorskip("lazrs")
     import laspy
 
     return laspy.read(reference.folder / "lidar" / "ahn4_powerline.laz")

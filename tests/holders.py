@@ -14,10 +14,11 @@ import netCDF4
 import numpy as np
 import pandas as pd
 import pint
-import polars as pl
 import pyarrow as pa
 import pytest
 import xarray as xr
+
+from peers import pl
 
 RUBBISH = -9999
 _FILES = itertools.count()

@@ -5,7 +5,6 @@ import pickle
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
-import polars as pl
 import pyarrow as pa
 import pytest
 import xarray as xr
@@ -15,6 +14,7 @@ import fitline
 from clouds import cloud
 from exact import check_regression
 from fitline import Moments, regress
+from peers import pl
 
 VALUES = cloud(36 * 20, 2, noise=0.3)[:, 0].reshape(36, 4, 5)
 

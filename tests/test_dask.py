@@ -1,3 +1,5 @@
+import os
+
 import dask
 import dask.array as da
 import dask.dataframe as dd
@@ -15,6 +17,9 @@ from exact import check_line, check_regression
 
 @pytest.fixture(scope="module", autouse=True)
 def client():
+    if "WINEPREFIX" in os.environ:  # the cluster's clock hangs under Wine, so Dask's threads serve
+        yield None
+        return
     with (
         LocalCluster(
             n_workers=2,

@@ -4,6 +4,7 @@ import doctest
 import importlib.metadata
 import operator
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -26,7 +27,7 @@ def run_examples(name, text):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_a_page_s_code_and_links(page):
-    text = page.read_text()
+    text = page.read_text("utf-8")
     assert "```python" not in text  # it would go unchecked
     run_examples(page.name, "\n".join(re.findall(r"```pycon\n(.*?)```", text, re.S)))
     for link in re.findall(r"\]\(([^)#]+)", text):
@@ -58,7 +59,7 @@ def test_docstring_examples(name):
 
 
 def test_the_reference_names_everything():
-    text = (ROOT / "docs" / "api.md").read_text()
+    text = (ROOT / "docs" / "api.md").read_text("utf-8")
     kinds = (
         fitline.RobustLine,
         fitline.RansacLine,
@@ -92,6 +93,19 @@ def test_the_pictures(name, tmp_path):
     assert (tmp_path / "picture.png").stat().st_size > 10_000
 
 
+@pytest.mark.skipif(not shutil.which("cc"), reason="needs a C compiler")
+def test_the_cython_example(tmp_path):
+    folder = shutil.copytree(ROOT / "docs" / "examples" / "cython", tmp_path / "example")
+    check = "import numpy, tracks; print(tracks.directions(numpy.array({}, float)).tolist())"
+    for arguments in (
+        ["setup.py", "build_ext", "--inplace"],
+        ["-c", check.format([[[0, 0], [0, 2]], [[1, 1], [1, 1]]])],
+    ):
+        done = subprocess.run([sys.executable, *arguments], cwd=folder, capture_output=True)
+        assert done.returncode == 0, done.stderr.decode()
+    assert done.stdout.strip() == b"[[0.0, 1.0], [nan, nan]]"
+
+
 def wire_scores(*arguments):
     return [float(score) for score in re.findall(r"\d\.\d+", run_script("wires.py", *arguments))]
 
@@ -105,5 +119,6 @@ def test_wires_over_made_up_ground(tmp_path):
     assert wire_scores(tmp_path / "scan.las", tmp_path / "wires.png") == [1, 1]
 
 
+@pytest.mark.usefixtures("lidar")
 def test_wires_in_real_lidar(reference):
     assert wire_scores(reference.folder / "lidar" / "ahn4_powerline.laz") == [0.994, 0.988]

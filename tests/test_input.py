@@ -4,7 +4,6 @@ from decimal import Decimal
 
 import numpy as np
 import pandas as pd
-import polars as pl
 import pyarrow as pa
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -12,6 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 import fitline
 from clouds import angle, cloud
 from fitline import FitError, Status
+from peers import pl
 
 POINTS = np.round(cloud(9001) * 1000)
 

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pandas as pd
-import polars as pl
 import pyarrow as pa
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -10,6 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 import fitline
 from clouds import cloud
 from fitline import Rolling, Segments, Status
+from peers import pl
 
 # Each takes rows of (x, y, z, weight, ...) and the options that choose among them.
 CALLS = {

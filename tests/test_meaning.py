@@ -11,7 +11,6 @@ import dask.array as da
 import ml_dtypes
 import numpy as np
 import pandas as pd
-import polars as pl
 import pytest
 import xarray as xr
 from numpy.testing import assert_allclose, assert_array_equal
@@ -19,6 +18,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 import fitline
 from clouds import cloud
 from fitline import Moments, Rolling, compat, fit, regress
+from peers import pl
 
 X, Y = np.arange(4.0), np.array([1.0, 3, 5, 7])
 DAYS = pd.date_range("2020-01-01", periods=4)
@@ -268,7 +268,7 @@ def test_methods_lose_no_digit_at_huge_integers():
         fit(x, y, through=(int(x[3]), 3000)),
         fit(x, y, by=Rolling(4))[7],
         fit([x, x], y)[1],
-        fit(x.astype(np.longdouble), y),
+        fit(x.astype(np.longdouble if np.finfo(np.longdouble).nmant > 52 else np.uint64), y),
         Moments(x, y).fit(),
         fitline.fit_robust(x, y),
         fitline.ransac(x, y, threshold=1),

@@ -3,7 +3,9 @@
 import copy
 import pickle
 import sys
+import sysconfig
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -104,6 +106,30 @@ def test_a_result_that_was_never_filled():
     for kind, field in [(fitline.Line, "direction"), (fitline.Regression, "slope")]:
         with pytest.raises(ValueError, match="holds no fit"):
             getattr(kind.__new__(kind), field)
+
+
+@pytest.mark.skipif(not sysconfig.get_config_var("Py_GIL_DISABLED"), reason="needs free threading")
+def test_the_gil_stays_off(monkeypatch):
+    monkeypatch.delenv("PYTHON_GIL", raising=False)
+    code = "import sys; fitline.fit(np.eye(3)[:2]); print(sys._is_gil_enabled())"
+    assert run_python(code) == "False"
+
+
+def test_threads_that_share_results_and_arguments():
+    points, through = cloud(400), [0.0, 0.0, 0.0]
+    x, y = points.T[:2]
+    line, lines = fitline.fit(points), fitline.fit(points, by=np.arange(400) % 7)
+    regression, found = fitline.regress(x, y), fitline.find_lines(points, threshold=1.0)
+    groups = fitline.Moments(points, by=np.arange(400) % 7)
+
+    def read(turn):
+        through[:] = [0.0] * 3  # frees the floats that another thread may be reading
+        held = fitline.fit(points, through=through), lines[turn % 7], groups.fit(), found[:1]
+        figures = line.axes, line.distance(points), lines.rms, regression.confint(), lines.keys
+        return pickle.dumps((held, figures))
+
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(read, range(700))) == list(map(read, range(7))) * 100
 
 
 def test_threads_that_share_one_moments_lose_no_points():

@@ -65,7 +65,7 @@ JOBS = {
         *LATTICE.T[:2], by=LABELS[:60_000] % 220, **o
     ),
     "weighted Deming": lambda **o: fitline.regress(
-        *(LATTICE.T[:2] + 30 * LATTICE.T[2] + 900), method="weighted_deming", **o
+        *(LATTICE.T[:2] + LATTICE.T[2] + 1), method="weighted_deming", **o
     ),
     "robust": lambda **o: fitline.fit_robust(POINTS, by=ONE_GIANT, **o),
     "ransac": lambda **o: fitline.ransac(POINTS, threshold=0.03, **o),
@@ -99,6 +99,7 @@ def test_the_gil_is_released():
     assert turns > 10
 
 
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
 def test_a_fit_in_a_forked_child_after_a_threaded_fit():
     exit_status = run_python("""
         import os
@@ -120,7 +121,7 @@ def test_scipy_is_imported_only_when_needed():
         import sys
         fit = fitline.regress([0, 1, 2], [0, 1, 3])
         fit.slope, fit.slope_stderr
-        heavy = {"scipy", "pandas", "matplotlib", "dask", "narwhals", "xarray"}
+        heavy = {"scipy", "pandas", "matplotlib", "dask", "narwhals", "numba", "xarray"}
         print(heavy & set(sys.modules), end="")
         fit.pvalue
         print("scipy" in sys.modules)
@@ -177,6 +178,7 @@ def test_ctrl_c_stops_a_long_call(call):
         signal.signal(signal.SIGINT, signal.default_int_handler)
         p = np.random.default_rng(0).random((500_000, 3))
         endless = np.broadcast_to(p[0], (10**14, 3))
+        fitline.theil_sen([0, 1], [0, 1])  # so that the signal cannot land in SciPy's import
         threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()
         start = time.monotonic()
         try:
@@ -205,7 +207,7 @@ def test_the_other_instruction_sets(name):
         in run_python("fitline.show_config()", FITLINE_SIMD=name).splitlines()[-2].split("(")[0]
     )
     done = subprocess.run(
-        [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", "-m", "not slow"],
+        [sys.executable, "-m", "pytest", "-qn2", "-p", "no:cacheprovider", "-m", "not slow"],
         cwd=Path(__file__).parents[1],
         env=os.environ | {"FITLINE_SIMD": name}, capture_output=True, text=True, check=False,
     )  # fmt: skip

@@ -6,7 +6,6 @@ import pickle
 import astropy.units as u
 import numpy as np
 import pandas as pd
-import polars as pl
 import pytest
 import xarray as xr
 from hypothesis import given
@@ -16,6 +15,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 import fitline
 from clouds import cloud
 from fitline import Rolling, Status, regress
+from peers import pl
 from test_many import CALLS, assert_alike, rows
 
 

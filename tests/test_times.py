@@ -2,12 +2,12 @@ import datetime
 
 import numpy as np
 import pandas as pd
-import polars as pl
 import pyarrow as pa
 import pytest
 from numpy.testing import assert_allclose
 
 import fitline
+from peers import pl
 
 SECONDS = np.array([0, 3600, 7200, 90_000, 198_000])
 TIMES = np.datetime64("2024-03-30T12:00:00") + SECONDS
