@@ -61,14 +61,14 @@ def test_the_same_bits_as_in_python(points):
 
 def test_columns_masks_and_gaps():
     @njit
-    def fits(x, y, z, weigh):
+    def fits(points, x, y, weigh):
         weights = x > x[0] if weigh else None
-        return fitline.fit(x, y, z, nan_policy="omit"), fitline.fit(x, y, weights=weights)
+        return fitline.fit(points, nan_policy="omit"), fitline.fit(x, y, weights=weights)
 
     x, y, z = POINTS.T.copy()
     z[3] = np.nan
     for weigh in (False, True):
-        spatial, plane = fits(x, y, z, weigh)
+        spatial, plane = fits(np.c_[x, y, z], x, y, weigh)
         assert_same(spatial, fitline.fit(x, y, z, nan_policy="omit"))
         assert_same(plane, fitline.fit(x, y, weights=x > x[0] if weigh else None))
 
@@ -145,6 +145,41 @@ def test_moments_from_python_receive_the_points():
     for other in (Moments(POINTS.reshape(2, 20, 3)), Moments(np.arange(2).view("M8[s]"), [1, 2])):
         with pytest.raises(TypeError, match="one set, without times or units"):
             feed(other, POINTS)
+
+
+def test_moments_from_python_are_shared_however_they_arrive():
+    @njit
+    def steps(both, points):
+        for row in range(len(points)):
+            both[0].update(points[row : row + 1])
+            yield both[1].count, both[1].centroid
+
+    moments = Moments(nan_policy="propagate")
+    running = steps((moments, moments), POINTS)
+    count, centroid = next(running)
+    assert count == moments.count == 1
+    assert_array_equal(centroid, POINTS[0])
+    moments.update(POINTS)
+    assert next(running)[0] == pickle.loads(pickle.dumps(moments)).count == 42
+    assert njit(lambda m, p: m.update(p))(moments, POINTS) is moments
+    with pytest.raises(numba.UnsupportedError, match="as an argument"):
+        njit(lambda: moments.count)()
+
+
+def test_weights_in_a_try_block_never_pass_for_z():
+    @njit
+    def guarded(x, y, weights):
+        try:
+            return fitline.fit(x, y, weights=weights).rms
+        except Exception:
+            return np.nan
+
+    x, y = POINTS.T[:2]
+    try:
+        outcome = guarded(x, y, WEIGHTS)
+    except numba.TypingError as error:
+        outcome = "try block" in str(error)
+    assert outcome is True or outcome == fitline.fit(x, y, weights=WEIGHTS).rms
 
 
 def test_too_few_points_are_a_status():

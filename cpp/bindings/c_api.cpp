@@ -7,25 +7,13 @@
 namespace fitline::bindings {
 namespace {
 
-// These four need the GIL.
+// These two need the GIL.
 PyObject* box_result(PyObject* type, const fitline_result* result) {
   return directly([&] { return new_result(type, from_c(*result)); });
 }
 
 PyObject* box_moments(const fitline_moments* moments) {
   return directly([&] { return py::cast(moments->copy()); });
-}
-
-PyObject* lend_moments(PyObject* given, fitline_moments* moments) {
-  return directly([&] {
-    moments->sum = py::handle(given).cast<Moments>();
-    moments->added.emplace();
-    return py::none();
-  });
-}
-
-PyObject* take_added(fitline_moments* moments) {
-  return directly([&] { return py::cast(std::exchange(moments->added, {}).value_or(Moments())); });
 }
 
 // For Numba's memory manager, which holds a pointer to the moments.
@@ -39,6 +27,14 @@ void bind_c_api(py::module_& module) {
   const fitline_api& api = *fitline_get_api();
   module.attr("C_API") = py::capsule(&api, "fitline._core.C_API");
   module.attr("C_RESULT_DOUBLES") = std::size(fitline_result().opaque);
+  py::class_<fitline_moments>(module, "SharedMoments", py::is_final())
+      .def(py::init())
+      .def("copy", &fitline_moments::copy)
+      .def("add", &fitline_moments::add)
+      .def("address", [](const fitline_moments& moments) {
+        return reinterpret_cast<std::uintptr_t>(&moments);
+      });
+
   const py::dict addresses;
   const auto list = [&](const char* name, auto* function) {
     addresses[name] = reinterpret_cast<std::uintptr_t>(function);
@@ -51,12 +47,11 @@ void bind_c_api(py::module_& module) {
   list("moments_add", api.moments_add);
   list("moments_count", api.moments_count);
   list("moments_dims", api.moments_dims);
+  list("moments_centroid", api.moments_centroid);
   list("moments_fit", api.moments_fit);
   list("moments_regress", api.moments_regress);
   list("box_result", box_result);
   list("box_moments", box_moments);
-  list("lend_moments", lend_moments);
-  list("take_added", take_added);
   list("release_moments", release_moments);
   module.attr("C_ADDRESSES") = addresses;
 }

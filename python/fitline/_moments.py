@@ -2,8 +2,9 @@
 
 import threading
 from collections.abc import Hashable
-from typing import Any, Self
+from typing import Any, Self, cast
 
+from . import _core
 from ._input.axes import Axis
 from ._input.columns import Data, gather, plain_data, policy_of, read_points, refuse_contour
 from ._input.keys import Keys
@@ -35,7 +36,7 @@ class Moments:
     """
 
     __module__ = "fitline"
-    __slots__ = ("_axis", "_lock", "_nan_policy", "_summary")
+    __slots__ = ("_axis", "_held", "_lock", "_nan_policy", "_shared")
 
     def __init__(
         self,
@@ -52,7 +53,8 @@ class Moments:
     ) -> None:
         self._lock = threading.Lock()
         self._axis, self._nan_policy = axis, nan_policy
-        self._summary = EMPTY
+        self._held = EMPTY
+        self._shared: _core.SharedMoments | None = None
         if points is None and y is None and z is None and weights is None and by is None:
             policy_of(nan_policy)
         else:
@@ -96,27 +98,46 @@ class Moments:
 
     def _join(self, chunk: Summary) -> Self:
         with self._lock:
-            self._summary = self._summary.plus(chunk)
+            total = self._summary.plus(chunk)
+            if self._shared is not None and isinstance(chunk.moments, _core.Moments):
+                self._shared.add(chunk.moments)
+            else:
+                self._shared = None
+            self._held = total
         return self
+
+    @property
+    def _summary(self) -> Summary:
+        shared = self._shared
+        return self._held if shared is None else self._held._replace(moments=shared.copy())
+
+    def _share(self) -> _core.SharedMoments:
+        """From now on, the sums lie where compiled code can add to them too."""
+        with self._lock:
+            if self._shared is None:
+                shared = _core.SharedMoments()
+                shared.add(cast(_core.Moments, self._held.moments))
+                self._shared = shared
+            return self._shared
 
     def _settled(self) -> Self:
         """With its parts added up, which takes less memory."""
         if isinstance(many := self._summary.moments, ManyMoments):
-            self._summary = self._summary._replace(moments=ManyMoments((many.total,), many.stack))
+            self._held = self._held._replace(moments=ManyMoments((many.total,), many.stack))
         return self
 
     def _with_keys(self, keys: Array, axes: tuple[Axis, ...]) -> Self:
         """For labels that were positions among those keys."""
         if isinstance(many := self._summary.moments, ManyMoments):
             part = many.total._replace(keys=Keys(keys[self.keys], axes))
-            self._summary = self._summary._replace(moments=ManyMoments((part,), None))
+            self._held = self._held._replace(moments=ManyMoments((part,), None))
         return self
 
     def __add__(self, other: "Moments") -> "Moments":
         if not isinstance(other, Moments):
             return NotImplemented
         total = Moments(axis=self._axis, nan_policy=self._nan_policy)
-        total._summary = self._summary.plus(other._summary)
+        total._held = self._summary.plus(other._summary)
         return total
 
     def __radd__(self, other: int) -> "Moments":
@@ -210,7 +231,7 @@ class Moments:
             state = upgraded_moments(state)
             summary = Summary.from_state(state)
             Moments.__init__(self, axis=state["axis"], nan_policy=state["nan_policy"])
-        self._summary = summary
+        self._held = summary
 
     def _not_empty(self) -> Summary:
         summary = self._summary

@@ -36,6 +36,7 @@ cdef extern from "fitline/fitline.h" nogil:
         int (*moments_add)(fitline_moments*, const fitline_moments*) noexcept nogil
         int64_t (*moments_count)(const fitline_moments*) noexcept nogil
         int (*moments_dims)(const fitline_moments*) noexcept nogil
+        int (*moments_centroid)(const fitline_moments*, double* out) noexcept nogil
         int (*moments_fit)(const fitline_moments*, fitline_result*) noexcept nogil
         int (*moments_regress)(const fitline_moments*, fitline_result*) noexcept nogil
 

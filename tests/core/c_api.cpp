@@ -44,6 +44,8 @@ void c_interface() {
              api.moments_regress(moments, &result) == FITLINE_OK,
          "shared moments from C");
   expect_near(field("rss"), 8000, 1e-10 * 8000, "rss of moments from C");
+  expect(api.moments_centroid(moments, out.data()) == 2, "the centroid's size from C");
+  expect_near(out[1], 4, 8 * kEpsilon, "the centroid from C");
   api.moments_free(moments);
 
   std::array<std::int16_t, 4> weights = {1, 0, 0, 3};

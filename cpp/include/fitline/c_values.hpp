@@ -10,11 +10,15 @@
 struct fitline_moments {  // NOLINT(readability-identifier-naming): a C name
   mutable std::mutex mutex;
   fitline::Moments sum;
-  std::optional<fitline::Moments> added;  // the part of it that a lender has yet to receive
 
   [[nodiscard]] fitline::Moments copy() const {
     const std::scoped_lock lock(mutex);
     return sum;
+  }
+
+  void add(const fitline::Moments& more) {
+    const std::scoped_lock lock(mutex);
+    sum += more;
   }
 };
 

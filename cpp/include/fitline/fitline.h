@@ -70,8 +70,10 @@ typedef struct {
   int (*moments_update)(fitline_moments* moments, const fitline_points* points);
   int (*moments_add)(fitline_moments* moments, const fitline_moments* other);
   int64_t (*moments_count)(const fitline_moments* moments);
-  /* 0 until the first points arrive. Until then, the fits are invalid. */
+  /* 0 until the first points arrive. Until then, the three calls below are invalid. */
   int (*moments_dims)(const fitline_moments* moments);
+  /* Writes that many numbers, and returns how many they are. */
+  int (*moments_centroid)(const fitline_moments* moments, double* out);
   int (*moments_fit)(const fitline_moments* moments, fitline_result* line);
   int (*moments_regress)(const fitline_moments* moments, fitline_result* regression);
 } fitline_api;

@@ -111,9 +111,7 @@ int get_field(const fitline_result* result, const char* name, double* out, int r
 }
 
 int add_moments(fitline_moments* moments, const Moments& more) {
-  const std::scoped_lock lock(checked(moments).mutex);
-  moments->sum += more;
-  if (moments->added) *moments->added += more;
+  checked(moments).add(more);
   return FITLINE_OK;
 }
 
@@ -152,6 +150,14 @@ constexpr fitline_api kApi = {
           if (moments == nullptr) return 0;
           const std::scoped_lock lock(moments->mutex);
           return moments->sum.dims();
+        },
+    .moments_centroid =
+        [](const fitline_moments* moments, double* out) {
+          return guarded([&] {
+            const Moments sum = checked(moments).copy();
+            std::copy_n(sum.centroid().begin(), sum.dims(), &checked(out));
+            return sum.dims();
+          });
         },
     .moments_fit =
         [](const fitline_moments* moments, fitline_result* line) {

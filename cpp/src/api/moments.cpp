@@ -57,6 +57,7 @@ Moments& Moments::operator+=(const Moments& other) {
   Parts all;
   std::ranges::merge(parts_, other.parts_, std::back_inserter(all), std::greater(), usable_rows,
                      usable_rows);
+  parts_.reserve(all.size());  // so that nothing below can fail
   dims_ = other.dims_;
   weighted_ = weighted_ || other.weighted_;
   parts_.clear();

@@ -1,12 +1,15 @@
-"""`Moments` of one set. One that Python passes in receives the new points when the call returns."""
+"""`Moments` of one set. One that Python passes in shares its sums with the compiled code."""
 
 import operator
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.errors import UnsupportedError
+from numba.core.imputils import lower_constant
 from numba.extending import (
     NativeValue,
     box,
@@ -15,7 +18,6 @@ from numba.extending import (
     overload,
     overload_attribute,
     overload_method,
-    reflect,
     register_model,
     typeof_impl,
     unbox,
@@ -40,8 +42,6 @@ from .calls import (
 )
 from .results import LINE, REGRESSION, ResultType, solved
 
-_HANDLE, _LENDER = 0, 1  # the C moments, and the Python object while it lends them
-
 
 class MomentsType(types.Type):
     def __init__(self, omit: bool) -> None:
@@ -52,41 +52,40 @@ class MomentsType(types.Type):
 @register_model(MomentsType)
 class MomentsModel(models.StructModel):
     def __init__(self, manager: Any, kind: MomentsType) -> None:
-        super().__init__(manager, kind, [("memory", types.MemInfoPointer(types.voidptr))])
+        members = [
+            ("handle", types.voidptr),
+            ("memory", types.MemInfoPointer(types.voidptr)),  # keeps the handle alive
+            ("owner", types.voidptr),  # the Python object, which `memory` holds; or null
+        ]
+        super().__init__(manager, kind, members)
 
 
-def _slot(context: Any, builder: Any, value: Any, place: int) -> Any:
-    slots = context.nrt.meminfo_data(builder, builder.extract_value(value, 0))
-    return cgutils.gep(builder, builder.bitcast(slots, POINTER.as_pointer()), place)
-
-
-def _handle(context: Any, builder: Any, value: Any) -> Any:
-    return builder.load(_slot(context, builder, value, _HANDLE))
+def _handle(builder: Any, value: Any) -> Any:
+    return builder.extract_value(value, 0)
 
 
 def _make(context: Any, builder: Any, kind: MomentsType) -> Any:
-    """Without memory the handle is null, which the C interface refuses."""
     release = declare(builder, "release_moments", ir.VoidType(), [POINTER, INT64, POINTER])
     moments = context.make_helper(builder, kind)
-    moments.memory = context.nrt.meminfo_alloc_dtor_unchecked(builder, INT64(16), release)
-    value = moments._getvalue()
-    handle = call(builder, "moments_new", returns=POINTER)
-    builder.store(handle, _slot(context, builder, value, _HANDLE))
-    builder.store(POINTER(None), _slot(context, builder, value, _LENDER))
-    return value
+    moments.memory = context.nrt.meminfo_alloc_dtor(builder, INT64(8), release)
+    moments.handle = call(builder, "moments_new", returns=POINTER)
+    held = context.nrt.meminfo_data(builder, moments.memory)
+    builder.store(moments.handle, builder.bitcast(held, POINTER.as_pointer()))
+    refuse(context, builder, cgutils.is_null(builder, moments.handle), "out of memory", MemoryError)
+    return moments._getvalue()
 
 
 @intrinsic
-def _update(typing: Any, moments: Any, points: Any, y: Any, z: Any, weights: Any) -> Any:
+def _update(typing: Any, moments: Any, points: Any, y: Any, weights: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         points, _ = view_points(context, builder, signature.args[1:], values[1:], moments.omit)
-        code = call(builder, "moments_update", _handle(context, builder, values[0]), points)
+        code = call(builder, "moments_update", _handle(builder, values[0]), points)
         message = "weights must not be negative, and all chunks must have as many coordinates"
         checked(context, builder, code, message)
         context.nrt.incref(builder, moments, values[0])
         return values[0]
 
-    return moments(moments, points, y, z, weights), generate
+    return moments(moments, points, y, weights), generate
 
 
 @overload(Moments, prefer_literal=True, strict=False)
@@ -101,7 +100,7 @@ def _new(
         return lambda points=None, y=None, z=None, weights=None, nan_policy=None: empty()
     check_types(points, y, z, weights)
     return lambda points=None, y=None, z=None, weights=None, nan_policy=None: _update(
-        empty(), points, y, z, weights
+        empty(), points, y, weights
     )
 
 
@@ -111,7 +110,7 @@ def _update_method(
 ) -> Callable[..., Any]:
     check_types(points, y, z, weights)
     return lambda moments, points, y=None, z=None, weights=None: _update(
-        moments, points, y, z, weights
+        moments, points, y, weights
     )
 
 
@@ -120,7 +119,7 @@ def _sum(typing: Any, first: Any, second: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         total = _make(context, builder, first)
         for value in values:
-            handles = (_handle(context, builder, moments) for moments in (total, value))
+            handles = (_handle(builder, moments) for moments in (total, value))
             code = call(builder, "moments_add", *handles)
             checked(context, builder, code, "the Moments must have as many coordinates")
         return total
@@ -138,17 +137,47 @@ def _add(first: Any, second: Any) -> Callable[..., Any] | None:
 @intrinsic
 def _count(typing: Any, moments: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return call(builder, "moments_count", _handle(context, builder, values[0]), returns=INT64)
+        return call(builder, "moments_count", _handle(builder, values[0]), returns=INT64)
 
     return types.int64(moments), generate
 
 
+@intrinsic
+def _dims(typing: Any, moments: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return _dims_of(context, builder, _handle(builder, values[0]))
+
+    return types.int64(moments), generate
+
+
+def _dims_of(context: Any, builder: Any, handle: Any) -> Any:
+    dims = builder.sext(call(builder, "moments_dims", handle), INT64)
+    empty = cgutils.is_null(builder, dims)
+    refuse(context, builder, empty, "too few points: these Moments are empty")
+    return dims
+
+
+@intrinsic
+def _write_centroid(typing: Any, moments: Any, out: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        data = context.make_array(out)(context, builder, values[1]).data
+        code = call(builder, "moments_centroid", _handle(builder, values[0]), data)
+        checked(context, builder, code, "these Moments have no centroid")
+        return context.get_dummy_value()
+
+    return types.none(moments, out), generate
+
+
+def _centroid(moments: Any) -> Any:
+    centroid = np.empty(_dims(moments))
+    _write_centroid(moments, centroid)
+    return centroid
+
+
 def _add_solver(name: str, kind: ResultType) -> None:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        handle = _handle(context, builder, values[0])
-        dims = builder.sext(call(builder, "moments_dims", handle), INT64)
-        empty = cgutils.is_null(builder, dims)
-        refuse(context, builder, empty, "too few points: these Moments are empty")
+        handle = _handle(builder, values[0])
+        dims = _dims_of(context, builder, handle)
         message = "regress needs 2D points, and these Moments are of 3D points; use fit"
         return solved(context, builder, kind, f"moments_{name}", handle, dims, message)
 
@@ -159,7 +188,7 @@ def _add_solver(name: str, kind: ResultType) -> None:
 _add_solver("fit", LINE)
 _add_solver("regress", REGRESSION)
 overload_attribute(MomentsType, "count")(lambda moments: lambda moments: _count(moments))
-overload_attribute(MomentsType, "centroid")(lambda moments: lambda moments: moments.fit().centroid)
+overload_attribute(MomentsType, "centroid", strict=False)(lambda moments: _centroid)
 
 
 @typeof_impl.register(Moments)
@@ -170,57 +199,56 @@ def _type_of(moments: Moments, context: Any) -> MomentsType:
     return MomentsType(moments._nan_policy == "omit")
 
 
-def _core_of(moments: Moments) -> Any:
-    return moments._summary.moments
+@lower_constant(MomentsType)
+def _constant(*arguments: Any) -> None:
+    raise UnsupportedError(
+        "compiled code takes Moments as an argument, and not as a global. "
+        "In prange, call update on one that is shared, in place of +="
+    )
 
 
-def _receive(added: _core.Moments, moments: Moments) -> Moments:
-    return moments._join(Summary(added))
+def _loan_of(moments: Moments) -> tuple[int, _core.SharedMoments, Moments]:
+    """The handle, and what must outlive its use."""
+    shared = moments._share()
+    return shared.address(), shared, moments
 
 
 def _wrap(core: _core.Moments, omit: bool) -> Moments:
-    return _receive(core, Moments(nan_policy="omit" if omit else "raise"))
+    return Moments(nan_policy="omit" if omit else "raise")._join(Summary(core))
 
 
-def _apply(boxing: Any, function: Callable[..., Any], *owned: Any) -> Any:
-    """It takes over the references to the arguments."""
+def _apply(boxing: Any, function: Callable[..., Any], *arguments: Any) -> Any:
     callee = python_object(boxing, function)
-    result = boxing.pyapi.call_function_objargs(callee, owned)
-    for reference in (callee, *owned):
-        boxing.pyapi.decref(reference)
+    result = boxing.pyapi.call_function_objargs(callee, arguments)
+    boxing.pyapi.decref(callee)
     return result
 
 
 @unbox(MomentsType)
 def _unbox(kind: MomentsType, given: Any, boxing: Any) -> Any:
-    context, builder, python = boxing.context, boxing.builder, boxing.pyapi
-    value = _make(context, builder, kind)
-    builder.store(builder.bitcast(given, POINTER), _slot(context, builder, value, _LENDER))
-    python.incref(given)
-    core = _apply(boxing, _core_of, given)
-    done = call(
-        builder, "lend_moments", core, _handle(context, builder, value), returns=python.pyobj
-    )
-    for reference in (core, done):
-        python.decref(reference)
-    return NativeValue(value, is_error=cgutils.is_null(builder, done))
-
-
-@reflect(MomentsType)
-def _give_back(kind: MomentsType, value: Any, boxing: Any) -> None:
-    context, builder, python = boxing.context, boxing.builder, boxing.pyapi
-    slot = _slot(context, builder, value, _LENDER)
-    lender = builder.bitcast(builder.load(slot), python.pyobj)
-    builder.store(POINTER(None), slot)
-    with python.err_push(keep_new=True):
-        added = call(builder, "take_added", _handle(context, builder, value), returns=python.pyobj)
-        python.incref(lender)
-        python.decref(_apply(boxing, _receive, added, lender))
+    builder, python = boxing.builder, boxing.pyapi
+    moments = boxing.context.make_helper(builder, kind)
+    loan = _apply(boxing, _loan_of, given)
+    with builder.if_then(cgutils.is_not_null(builder, loan)):
+        moments.handle = python.long_as_voidptr(python.tuple_getitem(loan, 0))
+        moments.memory = python.nrt_meminfo_new_from_pyobject(moments.handle, loan)
+        moments.owner = builder.bitcast(given, POINTER)
+        python.decref(loan)
+    return NativeValue(moments._getvalue(), is_error=cgutils.is_null(builder, loan))
 
 
 @box(MomentsType)
 def _box(kind: MomentsType, value: Any, boxing: Any) -> Any:
     context, builder, python = boxing.context, boxing.builder, boxing.pyapi
-    core = call(builder, "box_moments", _handle(context, builder, value), returns=python.pyobj)
+    moments = context.make_helper(builder, kind, value)
+    result = cgutils.alloca_once_value(builder, builder.bitcast(moments.owner, python.pyobj))
+    python.incref(builder.load(result))
+    with builder.if_then(cgutils.is_null(builder, moments.owner)):
+        core = call(builder, "box_moments", moments.handle, returns=python.pyobj)
+        with builder.if_then(cgutils.is_not_null(builder, core)):
+            omit = python.bool_from_bool(ir.IntType(1)(int(kind.omit)))
+            builder.store(_apply(boxing, _wrap, core, omit), result)
+            for reference in (core, omit):
+                python.decref(reference)
     context.nrt.decref(builder, kind, value)
-    return _apply(boxing, _wrap, core, python.bool_from_long(python.long(int(kind.omit))))
+    return builder.load(result)

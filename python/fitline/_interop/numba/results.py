@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numba import types
 from numba.core import cgutils
+from numba.core.errors import TypingError
 from numba.extending import (
     box,
     intrinsic,
@@ -22,7 +23,17 @@ from ..._fit import fit
 from ..._regress import regress
 from ..._results.line import Line
 from ..._results.regression import Regression
-from .calls import INT, INT64, call, check_types, checked, omits, python_object, view_points
+from .calls import (
+    INT,
+    INT64,
+    call,
+    check_types,
+    checked,
+    is_absent,
+    omits,
+    python_object,
+    view_points,
+)
 
 
 class ResultType(types.Type):
@@ -68,7 +79,7 @@ def _solver(kind: ResultType, name: str, omit: bool) -> Any:
         points, dims = view_points(context, builder, signature.args, values, omit)
         return solved(context, builder, kind, name, points, dims, "weights must not be negative")
 
-    return intrinsic(lambda typing, points, y, z, weights: (kind(points, y, z, weights), generate))
+    return intrinsic(lambda typing, points, y, weights: (kind(points, y, weights), generate))
 
 
 @overload(fit, prefer_literal=True, strict=False)
@@ -77,16 +88,16 @@ def _fit(
 ) -> Callable[..., Any]:
     check_types(points, y, z, weights)
     solve = _solver(LINE, "fit", omits(nan_policy))
-    return lambda points, y=None, z=None, weights=None, nan_policy=None: solve(
-        points, y, z, weights
-    )
+    return lambda points, y=None, z=None, weights=None, nan_policy=None: solve(points, y, weights)
 
 
 @overload(regress, prefer_literal=True, strict=False)
 def _regress(x: Any, y: Any, weights: Any = None, nan_policy: Any = None) -> Callable[..., Any]:
+    if is_absent(y):
+        raise TypingError("regress needs x and y")
     check_types(x, y, None, weights)
     solve = _solver(REGRESSION, "regress", omits(nan_policy))
-    return lambda x, y, weights=None, nan_policy=None: solve(x, y, None, weights)
+    return lambda x, y, weights=None, nan_policy=None: solve(x, y, weights)
 
 
 def _add_field(owner: type[ResultType], name: str, shape: Any = None, whole: bool = False) -> None:
