@@ -51,13 +51,21 @@ def pytest_addoption(parser):
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item):
     report = yield
-    if "reference" in item.fixturenames and (report.skipped or report.when == "call"):
-        REFERENCE_OUTCOMES.add(report.outcome)
+    report.uses_reference = (
+        "reference" in item.fixturenames
+    )  # a worker sends this to the controller
     return report
 
 
+def pytest_runtest_logreport(report):
+    if getattr(report, "uses_reference", False) and (report.skipped or report.when == "call"):
+        REFERENCE_OUTCOMES.add(report.outcome)
+
+
 def pytest_sessionfinish(session):
-    if session.config.getoption("require_reference") and {"passed"} != REFERENCE_OUTCOMES:
+    is_worker = hasattr(session.config, "workerinput")
+    required = session.config.getoption("require_reference") and not is_worker
+    if required and {"passed"} != REFERENCE_OUTCOMES:
         print("\nFAILED: the tests of the reference data did not all run and pass")
         session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
