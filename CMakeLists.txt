@@ -22,7 +22,7 @@ set(CMAKE_INTERPROCEDURAL_OPTIMIZATION OFF)  # it would mix the instruction sets
 include(cmake/platform.cmake)
 find_package(Threads REQUIRED)
 if(FITLINE_PYTHON)
-  find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module NumPy)
+  find_package(Python 3.14 REQUIRED COMPONENTS Interpreter Development.Module NumPy)
 endif()
 include(GNUInstallDirs)
 include(cmake/xsimd.cmake)

@@ -91,8 +91,8 @@ def test_full_covariances(n):
 
     return {
         OURS: ours,
-        "least_squares": lambda: list(map(by_least_squares, points, covariance)),
-        "odrpack": lambda: list(map(by_odrpack, points, covariance)),
+        "least_squares": lambda: list(map(by_least_squares, points, covariance, strict=True)),
+        "odrpack": lambda: list(map(by_odrpack, points, covariance, strict=True)),
     }, None
 
 

@@ -36,11 +36,13 @@ class Exact:
         total = sum(w)
         self.weight = Fraction(total, w_denominator)
         self.dof = self.count - (2 if through is None else 1)
-        self.mean = [Fraction(sum(map(int.__mul__, w, c)), total * d) for c, d in scaled]
+        self.mean = [
+            Fraction(sum(map(int.__mul__, w, c, strict=True)), total * d) for c, d in scaled
+        ]
         self.point = self.mean if through is None else [Fraction(t) for t in through]
         self.covariance = [
             [
-                Fraction(sum(map(lambda u, p, q: u * p * q, w, a, b)), total * da * db)
+                Fraction(sum(map(lambda u, p, q: u * p * q, w, a, b, strict=True)), total * da * db)
                 - self.mean[i] * self.mean[j]
                 + (self.mean[i] - self.point[i]) * (self.mean[j] - self.point[j])
                 for j, (b, db) in enumerate(scaled)

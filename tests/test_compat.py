@@ -86,7 +86,7 @@ def test_linregress_results_pickle_and_small_samples_warn():
 
 
 def run_on_numpy(test):
-    """From SciPy 1.18 on, a test takes the array library."""
+    """Most of SciPy's tests take the array library."""
     test(*[np] * len(inspect.signature(test).parameters))
 
 
@@ -94,12 +94,8 @@ def run_on_numpy(test):
 SCIPY_DIFFERENCES = {
     "test_empty_input": "the warning is a RuntimeWarning, not SciPy's private subclass of it",
     "test_regress_alternative": "the message for an unknown alternative has other words",
+    "test_identical_x": "a constant x raises, where SciPy gives NaN",
 }
-if np.lib.NumpyVersion(scipy.__version__) >= "1.18.0":
-    SCIPY_DIFFERENCES["test_identical_x"] = "a constant x raises, as it did in SciPy before 1.18"
-else:
-    for case in ("test_regress_two_inputs", "test_regress_two_inputs_horizontal_line"):
-        SCIPY_DIFFERENCES[case] = "two points have no standard error or p-value"
 
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
@@ -187,8 +183,7 @@ def test_best_fit(dims):
 
 def test_scipy_s_own_test_of_theilslopes(monkeypatch):
     monkeypatch.setattr(scipy.stats, "theilslopes", compat.theilslopes)
-    holder = getattr(correlation_tests, "TestTheilslopes", lambda: scipy_tests)()
-    run_on_numpy(holder.test_theilslopes)
+    run_on_numpy(correlation_tests.TestTheilslopes().test_theilslopes)
 
 
 @pytest.mark.parametrize("method", ["joint", "separate"])

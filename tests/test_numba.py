@@ -61,14 +61,14 @@ def test_the_same_bits_as_in_python(points):
 
 def test_columns_masks_and_gaps():
     @njit
-    def fits(points, x, y, weigh):
+    def fits(x, y, z, weigh):
         weights = x > x[0] if weigh else None
-        return fitline.fit(points, nan_policy="omit"), fitline.fit(x, y, weights=weights)
+        return fitline.fit(x, y, z, nan_policy="omit"), fitline.fit(x, y, weights=weights)
 
     x, y, z = POINTS.T.copy()
     z[3] = np.nan
     for weigh in (False, True):
-        spatial, plane = fits(np.c_[x, y, z], x, y, weigh)
+        spatial, plane = fits(x, y, z, weigh)
         assert_same(spatial, fitline.fit(x, y, z, nan_policy="omit"))
         assert_same(plane, fitline.fit(x, y, weights=x > x[0] if weigh else None))
 
@@ -175,11 +175,7 @@ def test_weights_in_a_try_block_never_pass_for_z():
             return np.nan
 
     x, y = POINTS.T[:2]
-    try:
-        outcome = guarded(x, y, WEIGHTS)
-    except numba.TypingError as error:
-        outcome = "try block" in str(error)
-    assert outcome is True or outcome == fitline.fit(x, y, weights=WEIGHTS).rms
+    assert guarded(x, y, WEIGHTS) == fitline.fit(x, y, weights=WEIGHTS).rms
 
 
 def test_too_few_points_are_a_status():

@@ -174,7 +174,9 @@ def test_a_figure_has_the_same_bits_alone_as_among_others(fits):
 
 @pytest.mark.parametrize("name", ["NanPolicy", "Method", "Loss"])
 def test_the_type_hints_list_the_core_s_choices(name):
-    assert typing.get_args(getattr(_types, name)) == tuple(getattr(_core, name).__members__)
+    assert typing.get_args(getattr(_types, name).__value__) == tuple(
+        getattr(_core, name).__members__
+    )
 
 
 @pytest.mark.parametrize("function", [fitline.fit, fitline.regress])

@@ -34,7 +34,9 @@ def test_chi2_is_no_worse_than_a_dense_scan(span, most_rho):
     fits = fitline.york(x, y, sx, sy, rho=rho)
     variances = sy**2 + (fits.slope[:, None] * sx) ** 2 - 2 * fits.slope[:, None] * rho * sx * sy
     assert_allclose(fits.chi2, (fits.residuals(x, y) ** 2 / variances).sum(axis=1), rtol=1e-8)
-    assert (fits.chi2 <= np.array(list(map(scan, x, y, sx, sy, rho))) * (1 + 1e-9)).all()
+    assert (
+        fits.chi2 <= np.array(list(map(scan, x, y, sx, sy, rho, strict=True))) * (1 + 1e-9)
+    ).all()
 
 
 @pytest.mark.parametrize("n", [30, 5000, 200_000])

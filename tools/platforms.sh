@@ -18,12 +18,15 @@ cross() {
 
 # OpenCV, Polars and lazrs have no wheels for a free-threaded Python, and their tests skip there.
 install_test_libraries() {
-  python - <<'END' | xargs -d '\n' python -m pip install --quiet --prefer-binary --group build laspy pytest-benchmark
+  python -m pip install --quiet --group build laspy pytest-benchmark
+  python - <<'END' | xargs -d '\n' python -m pip install --quiet --prefer-binary
 import tomllib
 groups = tomllib.load(open("pyproject.toml", "rb"))["dependency-groups"]
 names = [name for name in groups["peers"] + groups["test"] if isinstance(name, str)]
-print(*(name for name in names if not name.startswith(("opencv", "polars", "laspy"))), sep="\n")
+apart = "opencv", "polars", "laspy", "scikit-image"
+print(*(name for name in names if not name.startswith(apart)), sep="\n")
 END
+  python -m pip install --quiet --only-binary :all: "scikit-image>=0.26"  # for 3.15, a pre-release
   python -m pip install --quiet --only-binary :all: opencv-python-headless polars "laspy[lazrs]" || true
 }
 
@@ -33,7 +36,7 @@ pythons() {
   xsimd=$(python -c "import pythran; print(pythran.__path__[0])")
   for given in "$@"; do (
     "$given" -VV
-    "$given" -m venv --clear --upgrade-deps build/pythons/venv >/dev/null
+    "$given" -m venv --clear build/pythons/venv >/dev/null
     export PATH="$root/build/pythons/venv/bin:$PATH"
     install_test_libraries
     rm -f build/pythons/build/CMakeCache.txt
@@ -44,26 +47,26 @@ pythons() {
   ) done
 }
 
-# Python 3.11, because later ones cannot run NumPy on Wine 8.
 windows() {
   local prefix=$root/build/windows/python site=$root/build/windows/site
-  local pip=(python -m pip install --quiet --platform win_amd64 --python-version 3.11
+  local pip=(python -m pip install --quiet --platform win_amd64 --python-version 3.14
     --only-binary :all: --target "$site")
-  [ -d "$prefix" ] || micromamba create -qy -p "$prefix" --platform win-64 -c conda-forge python=3.11
+  [ -d "$prefix" ] || micromamba create -qy -p "$prefix" --platform win-64 -c conda-forge python=3.14
+  rm -f "$prefix/DLLs/_wmi.pyd"  # it crashes on Wine 8, and Python does without it
   [ -d "$site" ] || "${pip[@]}" --group test narwhals colorama tzdata
   python-zig cc -target x86_64-windows-gnu -shared tools/process_prng.c \
     -o "$prefix/bcryptprimitives.dll"
 
   rm -f build/windows/fitline-*.whl
   python -m pip wheel --quiet --no-build-isolation --no-deps -w build/windows . \
-    -Cbuild-dir=build/windows/build -Cwheel.tags=cp311-cp311-win_amd64 -Cinstall.strip=false \
+    -Cbuild-dir=build/windows/build -Cwheel.tags=cp314-cp314-win_amd64 -Cinstall.strip=false \
     -Ccmake.python-hints=false -Ccmake.toolchain-file="$root/cmake/zig.cmake" \
     -Ccmake.define.{ZIG_TARGET=x86_64-windows-gnu,FITLINE_WERROR="${FITLINE_WERROR:-OFF}"} \
     -Ccmake.define.Python_EXECUTABLE="$(command -v python)" \
     -Ccmake.define.Python_INCLUDE_DIR="$prefix/include" \
-    -Ccmake.define.Python_LIBRARY="$prefix/libs/python311.lib" \
+    -Ccmake.define.Python_LIBRARY="$prefix/libs/python314.lib" \
     -Ccmake.define.Python_NumPy_INCLUDE_DIR="$site/numpy/_core/include" \
-    -Ccmake.define.{PYBIND11_USE_CROSSCOMPILING=ON,PYTHON_MODULE_EXTENSION=.cp311-win_amd64.pyd}
+    -Ccmake.define.{PYBIND11_USE_CROSSCOMPILING=ON,PYTHON_MODULE_EXTENSION=.cp314-win_amd64.pyd}
   "${pip[@]}" --no-deps --upgrade build/windows/fitline-*.whl
 
   WINEPREFIX=$root/build/windows/wine WINEDEBUG=-all WINEDLLOVERRIDES=ucrtbase=n \

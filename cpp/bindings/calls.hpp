@@ -1,30 +1,13 @@
 // Calls between Python and the library: the GIL, Ctrl-C, and functions without overhead.
 #pragma once
 
-#include <chrono>
 #include <span>
-#include <thread>
 
 #include "fitline/execution.hpp"
 #include "fitline/status.hpp"
 #include "names.hpp"
 
 namespace fitline::bindings {
-
-// For a function of the C API that may wait for the GIL. Once Python is exiting, that ends a daemon
-// thread by unwinding its stack, where destructors would abort, or run without the GIL. So the
-// thread sleeps instead, as Python's own do from 3.14 on.
-template <class Call>
-void unless_exiting(const Call& call) {
-  struct Sleeper {
-    bool returned = false;
-    ~Sleeper() {
-      while (!returned) std::this_thread::sleep_for(std::chrono::hours(1));
-    }
-  } sleeper;
-  call();
-  sleeper.returned = true;
-}
 
 // Lets other threads run during a long call, and signals stop it.
 class GilRelease final : public Observer {
@@ -42,15 +25,14 @@ class GilRelease final : public Observer {
 
   void poll() override {
     take_back();
-    int outcome = 0;
-    unless_exiting([&] { outcome = PyErr_CheckSignals(); });
+    const int outcome = PyErr_CheckSignals();
     on_long_call();
     if (outcome != 0) throw Interrupted();
   }
 
  private:
   void take_back() {
-    if (state_ != nullptr) unless_exiting([&] { PyEval_RestoreThread(state_); });
+    if (state_ != nullptr) PyEval_RestoreThread(state_);
     state_ = nullptr;
   }
 

@@ -1,7 +1,5 @@
 // `Shortcut`: a public function that tries its fast route before any Python runs. Python's own
 // binding of a dozen keywords takes a third of the time of a small fit.
-#include <structmember.h>
-
 #include <array>
 
 #include "calls.hpp"
@@ -71,8 +69,8 @@ PyObject* shown(PyObject* self) {
 
 void bind_shortcut(py::module_& module) {
   static std::array<PyMemberDef, 3> members = {{
-      {"__vectorcalloffset__", T_PYSSIZET, offsetof(Shortcut, call), READONLY, nullptr},
-      {"__dictoffset__", T_PYSSIZET, offsetof(Shortcut, attributes), READONLY, nullptr},
+      {"__vectorcalloffset__", Py_T_PYSSIZET, offsetof(Shortcut, call), Py_READONLY, nullptr},
+      {"__dictoffset__", Py_T_PYSSIZET, offsetof(Shortcut, attributes), Py_READONLY, nullptr},
   }};
   static std::array<PyGetSetDef, 2> properties = {
       {{"__dict__", PyObject_GenericGetDict, nullptr, nullptr, nullptr}}};

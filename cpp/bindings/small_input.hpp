@@ -90,15 +90,9 @@ class SmallInput {
   // Any other subclass may say more about its numbers, as a Quantity does.
   [[gnu::noinline]] bool add_mask(const Array& array, Index width) {
     if (std::string_view(Py_TYPE(array.object().ptr())->tp_name) != "MaskedArray") return false;
-    PyObject* base = nullptr;
-    PyObject* attribute = nullptr;
-    unless_exiting([&] {
-      base = PyObject_GetAttrString(array.object().ptr(), "baseclass");
-      if (base != nullptr) attribute = PyObject_GetAttrString(array.object().ptr(), "mask");
-    });
-    const bool plain = owned(base).ptr() == reinterpret_cast<PyObject*>(&PyArray_Type);
-    const py::object found = owned(attribute);
-    if (!plain) return false;
+    if (field<"baseclass">(array.object()).ptr() != reinterpret_cast<PyObject*>(&PyArray_Type))
+      return false;
+    const py::object found = field<"mask">(array.object());
     if (!PyArray_Check(found.ptr()))
       return PyArray_IsScalar(found.ptr(), Bool) && !py::bool_(found);
     const Array mask(found);

@@ -28,7 +28,7 @@ def find_lines(
     max_lines: int | None = None,
     along: ArrayLike = None,
     max_angle: float | None = None,
-    rng: "int | np.random.Generator | None" = 0,
+    rng: int | np.random.Generator | None = 0,
     weights: ArrayLike = None,
     toward: ArrayLike = None,
     by: Any = None,

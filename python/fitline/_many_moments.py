@@ -18,7 +18,7 @@ class Part(NamedTuple):
     keys: Keys | None  # None for a stack
     points: int
 
-    def plus(self, other: "Part") -> "Part":
+    def plus(self, other: Part) -> Part:
         keys = own_places = other_places = None
         size = len(self.table.rows)
         if self.keys is not None and other.keys is not None:
@@ -42,7 +42,7 @@ class ManyMoments:
         self.dims = parts[0].table.dims
 
     @classmethod
-    def measure(cls, request: Request) -> "ManyMoments":
+    def measure(cls, request: Request) -> ManyMoments:
         table = _core.measure_table(request, math.prod(request.shape))
         keys = None if request.keys is None else Keys(request.keys, request.data.description.keys)
         return cls(
@@ -50,7 +50,7 @@ class ManyMoments:
             request.shape if keys is None else None,
         )
 
-    def plus(self, other: "ManyMoments") -> "ManyMoments":
+    def plus(self, other: ManyMoments) -> ManyMoments:
         if self.dims != other.dims:
             raise ValueError(f"these Moments are of {self.dims}D points; got {other.dims}D points")
         if (own := self.parts[0].keys) is not None and (later := other.parts[0].keys) is not None:
@@ -86,7 +86,7 @@ class ManyMoments:
         return {"dims": self.dims, "stack": self.stack, "tables": parts}
 
     @classmethod
-    def from_state(cls, state: State) -> "ManyMoments":
+    def from_state(cls, state: State) -> ManyMoments:
         stack = None if state["stack"] is None else tuple(map(int, state["stack"]))
         parts = []
         for part in state["tables"]:

@@ -133,14 +133,14 @@ class Moments:
             self._held = self._held._replace(moments=ManyMoments((part,), None))
         return self
 
-    def __add__(self, other: "Moments") -> "Moments":
+    def __add__(self, other: Moments) -> Moments:
         if not isinstance(other, Moments):
             return NotImplemented
         total = Moments(axis=self._axis, nan_policy=self._nan_policy)
         total._held = self._summary.plus(other._summary)
         return total
 
-    def __radd__(self, other: int) -> "Moments":
+    def __radd__(self, other: int) -> Moments:
         """For `sum`, which starts from 0."""
         return self + Moments() if isinstance(other, int) and other == 0 else NotImplemented
 

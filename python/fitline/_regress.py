@@ -98,7 +98,7 @@ def regress(
             result = small(*views, through, nan_policy, workers)
             if result is not None:
                 return result
-        except (TypeError, ValueError, KeyError):
+        except TypeError, ValueError, KeyError:
             pass  # the general route says what is wrong with the options, or copes
 
     options: dict[str, Any] = {

@@ -1,6 +1,6 @@
 """`fit_robust` and `ransac`: lines that outliers do not move."""
 
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -15,7 +15,6 @@ from ._results.robust_lines import LineWithRows, RansacLine, RobustLine
 from ._results.status import FitError
 from ._types import Array, ArrayLike, Loss, NanPolicy
 
-_Line = TypeVar("_Line", bound=LineWithRows)
 _LOSSES = by_name(*_core.Loss)
 
 
@@ -86,7 +85,7 @@ def ransac(
     max_trials: int = 10_000,
     along: ArrayLike = None,
     max_angle: float | None = None,
-    rng: "int | np.random.Generator | None" = 0,
+    rng: int | np.random.Generator | None = 0,
     weights: ArrayLike = None,
     through: ArrayLike = None,
     toward: ArrayLike = None,
@@ -152,6 +151,6 @@ def _solve_ransac(
     return line._reported()
 
 
-def _with_rows(line: _Line, request: Request, rows: Array) -> _Line:
+def _with_rows[T: LineWithRows](line: T, request: Request, rows: Array) -> T:
     line._hold(rows, request.plan.offsets, request.plan.indices)
     return line._described(request.data.description, request.keys)

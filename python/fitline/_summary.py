@@ -34,7 +34,7 @@ class Summary(NamedTuple):
         keys = self.moments.total.keys if isinstance(self.moments, ManyMoments) else None
         return keys and keys.values
 
-    def of_chunk(self, data: Data, by: Any, workers: int) -> "Summary":
+    def of_chunk(self, data: Data, by: Any, workers: int) -> Summary:
         """That of the data alone, with times in this one's resolution."""
         about, (x, *rest) = data.description, data.coordinates
         if self.time_dtype and x.dtype != self.x_dtype and about.x.kind == self.x_dtype.kind:
@@ -52,7 +52,7 @@ class Summary(NamedTuple):
         request = make_request(data, by, workers or None)
         return Summary(ManyMoments.measure(request), time_dtype, request.data.description)
 
-    def plus(self, other: "Summary") -> "Summary":
+    def plus(self, other: Summary) -> Summary:
         own, later = self.moments, other.moments
         if not (own.dims and later.dims):
             return self if own.dims else other
@@ -93,7 +93,7 @@ class Summary(NamedTuple):
         return state | {"dims": moments.dims, "parts": moments.save(), "weighted": moments.weighted}
 
     @classmethod
-    def from_state(cls, state: State) -> "Summary":
+    def from_state(cls, state: State) -> Summary:
         dtype, about = state["time_dtype"], Description.from_state(state["description"])
         x = PLAIN if dtype is None else time_axis(np.dtype(dtype))
         expect(about.x[:3] == x[:3], "its x has no valid axis")

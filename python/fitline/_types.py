@@ -1,26 +1,26 @@
 """Type names that the modules share."""
 
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
 
-Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
-Floats: TypeAlias = np.ndarray[Any, np.dtype[np.float64]]
+type Array = np.ndarray[Any, np.dtype[Any]]
+type Floats = np.ndarray[Any, np.dtype[np.float64]]
 
 # An array, a list, a pandas or Polars object, a tensor: no protocol covers them all.
-ArrayLike: TypeAlias = Any
+type ArrayLike = Any
 
 # A float, an int or a Status for one fit, and an array of them for many. Which it is depends on
 # the shape of the data, which a type checker cannot see, and a union would reject both uses.
-Real: TypeAlias = Any
-Count: TypeAlias = Any
-StatusCode: TypeAlias = Any
+type Real = Any
+type Count = Any
+type StatusCode = Any
 
-NanPolicy: TypeAlias = Literal["raise", "omit", "propagate"]
-Method: TypeAlias = Literal[
+type NanPolicy = Literal["raise", "omit", "propagate"]
+type Method = Literal[
     "y_on_x", "x_on_y", "orthogonal", "deming", "reduced_major_axis", "weighted_deming"
 ]
-Loss: TypeAlias = Literal["tukey", "huber", "cauchy", "l1", "l12", "fair", "welsch"]
+type Loss = Literal["tukey", "huber", "cauchy", "l1", "l12", "fair", "welsch"]
 
 # Nullable 64-bit integers keep all their digits as int64, with the lowest value for "missing".
 # This dtype tells the core so.

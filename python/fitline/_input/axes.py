@@ -30,7 +30,7 @@ class Axis(NamedTuple):
     unit: str = ""
     calendar: str = ""  # cftime's name for one other than NumPy's
 
-    def check(self, name: str, other: "Axis", own: str) -> None:
+    def check(self, name: str, other: Axis, own: str) -> None:
         """Refuse the argument `name` unless it lies on this axis, which is that of `own`."""
         if other.kind != self.kind:
             raise TypeError(
@@ -53,7 +53,7 @@ class Axis(NamedTuple):
                 else f"{name} is in {other.unit}, but {own} has no unit; pass plain numbers"
             )
 
-    def joined(self, name: str, other: "Axis", own: str) -> "Axis":
+    def joined(self, name: str, other: Axis, own: str) -> Axis:
         """The axis that both lie on. A bare number takes the other's unit."""
         if other is self:
             return self
@@ -66,7 +66,7 @@ class Axis(NamedTuple):
     def year(self) -> float:
         return _DAYS_IN_A_YEAR.get(self.calendar, 365.25) * _NANOSECONDS["D"]
 
-    def with_per(self, per: Any) -> "Axis":
+    def with_per(self, per: Any) -> Axis:
         if not self.kind and per is not None:
             raise ValueError(
                 "per applies only where x holds times. For epoch nanoseconds, pass "

@@ -26,7 +26,7 @@ class Description(NamedTuple):
                 "order, or pass .to_numpy() to pair them by position"
             )
 
-    def joined(self, later: "Description") -> "Description":
+    def joined(self, later: Description) -> Description:
         """For the sum of two Moments. Their keys are joined with the keys themselves."""
         if later is self:
             return self
@@ -56,7 +56,7 @@ class Description(NamedTuple):
         return parts | {"names": list(self.names), "keys": [axis._asdict() for axis in self.keys]}
 
     @classmethod
-    def from_state(cls, state: dict[str, Any]) -> "Description":
+    def from_state(cls, state: dict[str, Any]) -> Description:
         x, y, weights = (Axis(**state.get(k, {})) for k in ("x", "y", "weights"))
         keys = tuple(Axis(**axis) for axis in state.get("keys", ()))
         if x.kind not in ("", "m", "M") or y.kind != "" or weights.kind != "":

@@ -20,14 +20,14 @@ class Layout(NamedTuple):
     def labels(self, dim: Any) -> Array | None:
         return self.coords[dim][1] if dim in self.coords else None
 
-    def without_last(self) -> "Layout":
+    def without_last(self) -> Layout:
         last = self.dims[-1:]
         coords = {
             name: coord for name, coord in self.coords.items() if not set(last) & set(coord[0])
         }
         return Layout(self.dims[:-1], coords, tuple(own for own in self.levels if own[:1] != last))
 
-    def at(self, index: tuple[Any, ...]) -> "Layout | None":
+    def at(self, index: tuple[Any, ...]) -> Layout | None:
         """That of fits[index]. None where NumPy's indexing mixes the dimensions."""
         if len(self.dims) > 1 and not all(isinstance(i, int | np.integer | slice) for i in index):
             return None

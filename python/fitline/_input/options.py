@@ -4,23 +4,20 @@ import enum
 import math
 import operator
 from collections.abc import Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 from .axes import PLAIN, Axis
 from .reading import read
 
-_Choice = TypeVar("_Choice")
-_Member = TypeVar("_Member", bound=enum.Enum)
 
-
-def choice(name: str, value: object, choices: Mapping[str, _Choice]) -> _Choice:
+def choice[T](name: str, value: object, choices: Mapping[str, T]) -> T:
     """What the text `value` stands for."""
     if isinstance(value, str) and value in choices:
         return choices[value]
     raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}; got {value!r}")
 
 
-def by_name(*members: _Member) -> dict[str, _Member]:
+def by_name[T: enum.Enum](*members: T) -> dict[str, T]:
     """Members of one of the core's enums, as `choices`."""
     return {member.name: member for member in members}
 

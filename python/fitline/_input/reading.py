@@ -32,13 +32,13 @@ class Reading(NamedTuple):
     indexes: tuple[Any, ...] = ()  # a pandas Index or None for each dimension, or none at all
     coords: Mapping[Any, Any] = MappingProxyType({})  # of a DataArray
 
-    def part(self, j: int) -> "Reading":
+    def part(self, j: int) -> Reading:
         """Entry j along the last dimension."""
         name, values, mask, axis, dims, indexes, coords = self
         mask = None if mask is None else mask[..., j]
         return Reading(name, values[..., j], mask, axis, dims[:-1], indexes[:-1], coords)
 
-    def reshaped(self, change: Any) -> "Reading":
+    def reshaped(self, change: Any) -> Reading:
         """With change(array) done to the values and the mask, which ends all names."""
         mask = None if self.mask is None else change(self.mask)
         return Reading(self.name, change(self.values), mask, self.axis)

@@ -22,7 +22,7 @@ def seed_of(rng: Any) -> int:
 def _draw_seed(rng: Any) -> int:
     try:
         return int(np.random.default_rng(rng).integers(2**63))
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise TypeError(
             f"rng must be a seed of 0 or more, or a numpy.random.Generator; got {rng!r}"
         ) from None

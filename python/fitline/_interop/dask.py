@@ -7,7 +7,7 @@ import functools
 import math
 import operator
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -23,8 +23,6 @@ from .._results.base import Result
 from .._results.robust_lines import LineWithRows
 from .dask_blocks import LABELS, MANY_SETS, Blocks, tiles, whole_sets
 from .libraries import library_of
-
-_Fits = TypeVar("_Fits", bound=Result)
 
 _SMALL_BYTES = 2**27  # the size of chunk that Dask itself would choose
 
@@ -42,7 +40,7 @@ class LazyFit:
                 "by works on one set of rows, but the data is a stack; flatten it first"
             )
 
-    def from_moments(self, solve: Callable[..., _Fits], method: str) -> _Fits:
+    def from_moments[T: Result](self, solve: Callable[..., T], method: str) -> T:
         """With Moments' method of that name, or with `solve` where the sets are whole."""
         import dask
 
@@ -50,7 +48,7 @@ class LazyFit:
             return self.from_rows(solve, f"by={type(self.by).__name__}")
         finish = operator.methodcaller(method, **self.options)
         if len(self.data.shape) == 1:
-            fits: _Fits = finish(self._moments())
+            fits: T = finish(self._moments())
             return fits
         if Blocks(self.data, self.times).grid[-1] == 1:
             return self.from_rows(solve, method)
@@ -66,9 +64,9 @@ class LazyFit:
         )
         return fits
 
-    def from_rows(
-        self, solve: Callable[..., _Fits], what: str, *, small_is_whole: bool = False
-    ) -> _Fits:
+    def from_rows[T: Result](
+        self, solve: Callable[..., T], what: str, *, small_is_whole: bool = False
+    ) -> T:
         """For a solver that needs each set's rows together. A small stack may be rechunked."""
         data, by = self.data, self.by
         if isinstance(by, Rolling) and data.weights is None and not data.others:
@@ -88,7 +86,7 @@ class LazyFit:
         if math.prod(blocks.grid) > 1:
             self._require_shared_pins()
         tasks = blocks.tasks(functools.partial(solve, by=by, workers=self.workers, **self.options))
-        fits: _Fits = self._assemble(
+        fits: T = self._assemble(
             list(tasks.flat), (*blocks.grid, 1) if isinstance(by, Rolling) else blocks.grid
         )
         return fits

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 def to_dataset(
     figures: dict[str, Array], shape: tuple[int, ...], layout: Layout | None, keys: dict[str, Array]
-) -> "xarray.Dataset":
+) -> xarray.Dataset:
     """Labelled fits lie along "key", or the name of their one key. Bare dimensions are numbered."""
     try:
         import xarray

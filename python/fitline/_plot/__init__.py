@@ -21,8 +21,8 @@ def plot(
     result: Line | BaseRegression | Meeting,
     *data: ArrayLike,
     by: Any = None,
-    ax: "Axes | None" = None,
-) -> "Axes":
+    ax: Axes | None = None,
+) -> "Axes":  # noqa: UP037, as inspect.signature evaluates it
     """Draw a result with its data, and return the Axes.
 
     Parameters

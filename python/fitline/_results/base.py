@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Container, Iterator
-from typing import TYPE_CHECKING, Any, ClassVar, Final, Self, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Final, Self
 
 import numpy as np
 
@@ -19,8 +19,6 @@ from .status import report
 
 if TYPE_CHECKING:
     import xarray
-
-_Result = TypeVar("_Result", bound="Result")
 
 
 def field(figure: Figure, doc: str | None = None) -> Any:
@@ -83,9 +81,9 @@ class Result(_core.Stored):
                 f"of shape {shape}"
             ) from None
 
-    def _derived(
-        self, kind: "type[_Result]", figure: Figure, shape: tuple[int, ...], **arguments: Any
-    ) -> "_Result":
+    def _derived[T: Result](
+        self, kind: type[T], figure: Figure, shape: tuple[int, ...], **arguments: Any
+    ) -> T:
         """A figure that is a result itself, with the description and keys that still apply."""
         result = _core.derived(kind, self, figure, _core.compute(self, figure, shape, **arguments))
         if shape == self.shape:
@@ -104,7 +102,7 @@ class Result(_core.Stored):
             name: values.flatten() for name, values in figures.items()
         }
 
-    def to_xarray(self) -> "xarray.Dataset":
+    def to_xarray(self) -> "xarray.Dataset":  # noqa: UP037, as inspect.signature evaluates it
         """The figures of `to_dict`, on the other dimensions and the coordinates of the input."""
         figures = self._figures()
         return to_dataset(figures, self.shape, self._about.layout, self._key_columns(figures))

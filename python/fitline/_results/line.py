@@ -90,7 +90,7 @@ class Line(Result):
         return Polar(*unstack(self._polar))
 
     @staticmethod
-    def along(point: ArrayLike, direction: ArrayLike) -> "Line":
+    def along(point: ArrayLike, direction: ArrayLike) -> Line:
         """A line that was not fitted, or many for arrays of shape (..., d). Its statistics are NaN.
 
         Examples
@@ -204,7 +204,7 @@ class Line(Result):
         places = answer_rows(self, Query.at, data, by, workers)
         return places[..., 0, :] if lone else places
 
-    def angle_to(self, other: "Line | ArrayLike", *, directed: bool = False) -> Real:
+    def angle_to(self, other: Line | ArrayLike, *, directed: bool = False) -> Real:
         """The angle to another line or a vector, in radians.
 
         It runs from 0 to π/2, or with `directed`, which minds the signs, from 0 to π.
@@ -221,7 +221,7 @@ class Line(Result):
             self, figure, self._shape_beside("other", vector.shape[:-1]), vector=vector
         )
 
-    def closest_points(self, other: "Line") -> tuple[Floats, Floats]:
+    def closest_points(self, other: Line) -> tuple[Floats, Floats]:
         """The place on this line and the place on `other` that are nearest to each other.
 
         For parallel lines, these are `point` and its projection on `other`.
@@ -253,12 +253,12 @@ class Line(Result):
             Meeting, Figure.crossing, plane, place=places, vector=normals
         )._reported()
 
-    def intersection(self, other: "Line") -> Meeting:
+    def intersection(self, other: Line) -> Meeting:
         """In 2D, where two lines cross. Their errors are taken to be independent."""
         shape = self._paired(other, "other")
         return self._derived(Meeting, Figure.intersection, shape, other=other)._reported()
 
-    def _paired(self, other: "Line", name: str) -> tuple[int, ...]:
+    def _paired(self, other: Line, name: str) -> tuple[int, ...]:
         """The shape of the pairs, once it is clear that the right lines are paired."""
         shape = self._shape_with(other, name)
         if self.shape and self.shape == other.shape:
@@ -269,13 +269,13 @@ class Line(Result):
                 check_index(name, theirs.labels(dim), "these lines", mine.labels(dim))
         return shape
 
-    def _shape_with(self, other: "Line", name: str) -> tuple[int, ...]:
+    def _shape_with(self, other: Line, name: str) -> tuple[int, ...]:
         if not isinstance(other, Line):
             raise TypeError(f"{name} must be a Line; got {type(other).__name__}")
         self._about.x.joined(name, other._about.x, "this line")
         return self._shape_beside(name, self._beside(other).shape)
 
-    def _beside(self, other: "Line") -> "Line":
+    def _beside(self, other: Line) -> Line:
         own, about = self._about, other._about
         if own is about:
             return other

@@ -3,7 +3,7 @@
 import contextlib
 import sys
 from collections.abc import Iterator
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from . import tuples
 
 FORMAT_VERSION = 2
 
-State: TypeAlias = dict[str, Any]
+type State = dict[str, Any]
 
 # Where format 1 looks for the tuples.
 sys.modules["fitline._estimates"] = sys.modules["fitline._regression"] = tuples

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 _MOST_ROWS = 20
 
 
-def summarise(fit: "Regression", level: float) -> str:
+def summarise(fit: Regression, level: float) -> str:
     form = form_of(fit)
     title = f"{fit.method} regression, {form['errors']} errors"
     if "deming" in fit.method:
@@ -24,13 +24,13 @@ def summarise(fit: "Regression", level: float) -> str:
     return _table(fit, title, level, fit.confint(level), names, "r")
 
 
-def summarise_ranks(fit: "RankRegression") -> str:
+def summarise_ranks(fit: RankRegression) -> str:
     names = ["count", "s", "tau", "pvalue"]
     return _table(fit, f"{fit.method} regression", fit.level, fit.confint(), names, "tau")
 
 
 def _table(
-    fit: "BaseRegression", title: str, level: float, intervals: Any, names: list[str], strength: str
+    fit: BaseRegression, title: str, level: float, intervals: Any, names: list[str], strength: str
 ) -> str:
     """`strength` names the one figure of the relation that many fits show."""
     if fit._about.x.kind:
@@ -49,9 +49,7 @@ def _table(
     return "\n".join([title, *_align(table + figures)])
 
 
-def _many(
-    fits: "BaseRegression", slope_interval: Any, limits: list[str], strength: str
-) -> list[str]:
+def _many(fits: BaseRegression, slope_interval: Any, limits: list[str], strength: str) -> list[str]:
     total = int(np.prod(fits.shape))
     columns = [
         range(total) if fits.keys is None else _labels(fits.keys),

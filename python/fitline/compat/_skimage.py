@@ -55,7 +55,7 @@ class LineModelND:
         return self.origin, self.direction
 
     @classmethod
-    def from_estimate(cls, data: ArrayLike) -> "Self | FailedEstimation":
+    def from_estimate(cls, data: ArrayLike) -> Self | FailedEstimation:
         """The line nearest to (n, d) points, or a false object if they determine none."""
         model = cls()
         try:

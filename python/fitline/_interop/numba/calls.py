@@ -59,15 +59,11 @@ def omits(nan_policy: Any) -> bool:
 
 
 def check_types(points: Any, y: Any, z: Any, weights: Any) -> None:
-    """Of an (n, d) array, or of two columns."""
-    # In a try block, Numba passes keywords by position, so weights could not be told from z.
-    if not is_absent(z) or (not is_absent(y) and getattr(points, "ndim", 1) == 2):
-        raise TypingError(
-            "in compiled code, the points are one (n, d) array, or x and y. If this call has "
-            "keywords and is in a try block, where Numba drops their names, move it to a function"
-        )
+    """Of an (n, d) array, or of two or three columns."""
+    if is_absent(y) and not is_absent(z):
+        raise TypingError("z needs y")
     first = ("points", points, 2) if is_absent(y) else ("x", points, 1)
-    others = [("y", y, 1), ("weights", weights, 1)]
+    others = [("y", y, 1), ("z", z, 1), ("weights", weights, 1)]
     for name, given, ndim in [first, *(other for other in others if not is_absent(other[1]))]:
         array = given.type if name == "weights" and isinstance(given, types.Optional) else given
         if not (
@@ -83,7 +79,7 @@ def check_types(points: Any, y: Any, z: Any, weights: Any) -> None:
 def view_points(
     context: Any, builder: Any, kinds: Sequence[Any], values: Sequence[Any], omit: bool
 ) -> tuple[Any, Any]:
-    """A pointer to the fitline_points of (points, y, weights), and their dimension."""
+    """A pointer to the fitline_points of (points, y, z, weights), and their dimension."""
     points = cgutils.alloca_once(builder, _POINTS, zfill=True)
     first = context.make_array(kinds[0])(context, builder, values[0])
     rows, *width = cgutils.unpack_tuple(builder, first.shape)
@@ -110,14 +106,13 @@ def view_points(
         dims = width[0]
         wrong = builder.icmp_unsigned(">", builder.sub(dims, INT64(2)), INT64(1))
         refuse(context, builder, wrong, "points must have shape (n, 2) or (n, 3)")
-        for place in range(3):  # of two columns, the third is not read
-            set_column(place, kinds[0], values[0], place)
     else:
-        dims = INT64(2)
-        for place in range(2):
-            set_column(place, kinds[place], values[place])
-    if not is_absent(kinds[2]):
-        set_column(3, kinds[2], values[2])
+        dims = INT64(2 if is_absent(kinds[2]) else 3)
+    for place, (kind, value) in enumerate(zip(kinds, values, strict=True)):
+        if width and place < 3:  # of two columns, the third is not read
+            set_column(place, kinds[0], values[0], place)
+        elif not is_absent(kind):
+            set_column(place, kind, value)
     for field, part in enumerate((rows, builder.trunc(dims, INT), INT(int(omit))), 1):
         builder.store(part, cgutils.gep_inbounds(builder, points, 0, field))
     return points, dims

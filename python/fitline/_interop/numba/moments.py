@@ -76,7 +76,7 @@ def _make(context: Any, builder: Any, kind: MomentsType) -> Any:
 
 
 @intrinsic
-def _update(typing: Any, moments: Any, points: Any, y: Any, weights: Any) -> Any:
+def _update(typing: Any, moments: Any, points: Any, y: Any, z: Any, weights: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         points, _ = view_points(context, builder, signature.args[1:], values[1:], moments.omit)
         code = call(builder, "moments_update", _handle(builder, values[0]), points)
@@ -85,7 +85,7 @@ def _update(typing: Any, moments: Any, points: Any, y: Any, weights: Any) -> Any
         context.nrt.incref(builder, moments, values[0])
         return values[0]
 
-    return moments(moments, points, y, weights), generate
+    return moments(moments, points, y, z, weights), generate
 
 
 @overload(Moments, prefer_literal=True, strict=False)
@@ -100,7 +100,7 @@ def _new(
         return lambda points=None, y=None, z=None, weights=None, nan_policy=None: empty()
     check_types(points, y, z, weights)
     return lambda points=None, y=None, z=None, weights=None, nan_policy=None: _update(
-        empty(), points, y, weights
+        empty(), points, y, z, weights
     )
 
 
@@ -110,7 +110,7 @@ def _update_method(
 ) -> Callable[..., Any]:
     check_types(points, y, z, weights)
     return lambda moments, points, y=None, z=None, weights=None: _update(
-        moments, points, y, weights
+        moments, points, y, z, weights
     )
 
 

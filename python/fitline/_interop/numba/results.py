@@ -79,7 +79,7 @@ def _solver(kind: ResultType, name: str, omit: bool) -> Any:
         points, dims = view_points(context, builder, signature.args, values, omit)
         return solved(context, builder, kind, name, points, dims, "weights must not be negative")
 
-    return intrinsic(lambda typing, points, y, weights: (kind(points, y, weights), generate))
+    return intrinsic(lambda typing, points, y, z, weights: (kind(points, y, z, weights), generate))
 
 
 @overload(fit, prefer_literal=True, strict=False)
@@ -88,7 +88,9 @@ def _fit(
 ) -> Callable[..., Any]:
     check_types(points, y, z, weights)
     solve = _solver(LINE, "fit", omits(nan_policy))
-    return lambda points, y=None, z=None, weights=None, nan_policy=None: solve(points, y, weights)
+    return lambda points, y=None, z=None, weights=None, nan_policy=None: solve(
+        points, y, z, weights
+    )
 
 
 @overload(regress, prefer_literal=True, strict=False)
@@ -97,7 +99,7 @@ def _regress(x: Any, y: Any, weights: Any = None, nan_policy: Any = None) -> Cal
         raise TypingError("regress needs x and y")
     check_types(x, y, None, weights)
     solve = _solver(REGRESSION, "regress", omits(nan_policy))
-    return lambda x, y, weights=None, nan_policy=None: solve(x, y, weights)
+    return lambda x, y, weights=None, nan_policy=None: solve(x, y, None, weights)
 
 
 def _add_field(owner: type[ResultType], name: str, shape: Any = None, whole: bool = False) -> None:
