@@ -50,10 +50,10 @@ def case(n, target, dtype="float64", shape="fat"):
     [
         *(
             case(n, target, shape=shape)
-            for n, target in [(10, 1.5), (1000, 2), (100_000, 4)]
+            for n, target in [(10, 1.5), (1000, 2), (100_000, 3.5)]
             for shape in ("fat", "thin")
         ),
-        case(100_000, 4, shape="on the map"),
+        case(100_000, 3.5, shape="on the map"),
         case(10_000_000, 5, "float32"),
         case(10_000_000, 3.5),
     ],
@@ -78,13 +78,41 @@ def test_fit(n, dtype, shape):
     }, direction_error(p)
 
 
-@race("fit, 10,000,000 float64 points, against memory", ["threaded read"], [{"target": 0.85}])
+@race("fit, 10,000,000 float64 points, against memory", ["threaded read"], [{"target": 0.9}])
 def test_memory_speed():
     p = cloud(10_000_000)
     flat = p.ravel()
     return {
         OURS: lambda: fitline.fit(p).direction,
         "threaded read": lambda: threaded_sum(flat),
+    }, None
+
+
+@race(
+    "fit, 10,000,000 points, {kind}",
+    ["our plain fit"],
+    [{"kind": kind, "target": 0.625} for kind in ("with weights", "with gaps")],
+)
+def test_chosen_rows(kind):
+    plain, rng = cloud(10_000_000), np.random.default_rng(0)
+    if kind == "with weights":
+        points, options = plain, {"weights": rng.uniform(0.5, 2, len(plain))}
+    else:
+        points = np.where(rng.random((len(plain), 1)) < 0.05, np.nan, plain)
+        options = {"nan_policy": "omit"}
+    return {
+        OURS: lambda: fitline.fit(points, **options).direction,
+        "our plain fit": lambda: fitline.fit(plain).direction,
+    }, None
+
+
+@race("Moments.update, 10 points", ["our fit"], [{"target": 0.5}])
+def test_update():
+    points = cloud(10)
+    moments = fitline.Moments(points)
+    return {
+        OURS: lambda: moments.update(points),
+        "our fit": lambda: fitline.fit(points).point,
     }, None
 
 

@@ -13,8 +13,8 @@ from races import OURS, exact_direction, exact_slope, numpy_stack, race
     "{fits:,} fits of {n:,} points",
     ["NumPy"],
     [
-        {"fits": 3_200_000 // n // 100 * 100, "n": n, "target": 30 if n == 16 else None}
-        for n in (3, 16, 64, 100, 1000)
+        {"fits": 3_200_000 // n // 100 * 100, "n": n, "target": 30 if n == 15 else None}
+        for n in (3, 15, 64, 100, 1000)
     ],
 )
 def test_stacks(fits, n):
@@ -28,12 +28,17 @@ def test_stacks(fits, n):
     }, lambda answer: angle(answer[:1000], exact).max()
 
 
+def slopes_by_bincount(x, y, labels):
+    n, sx, sy, sxx, sxy = (np.bincount(labels, w) for w in (None, x, y, x * x, x * y))
+    return (n * sxy - sx * sy) / (n * sxx - sx * sx)
+
+
 @race(
     "5,000,000 rows in 100,000 groups, {order}",
     ["DuckDB", "DuckDB on the frame", "Polars", "bincount"],
     [
         {"order": "sorted", "target": 8, "against": "DuckDB"},
-        {"order": "shuffled", "target": 2, "against": "DuckDB"},
+        {"order": "shuffled", "target": 3, "against": "DuckDB"},
     ],
 )
 def test_groups(order):
@@ -51,10 +56,6 @@ def test_groups(order):
         for rows in (first[labels[first] == label] for label in range(1000))
     ]
 
-    def raw_sums():
-        n, sx, sy, sxx, sxy = (np.bincount(labels, w) for w in (None, x, y, x * x, x * y))
-        return (n * sxy - sx * sy) / (n * sxx - sx * sx)
-
     def error(answer):
         slopes = (
             answer
@@ -71,14 +72,43 @@ def test_groups(order):
             query.replace("rows", "frame")
         ).fetchnumpy(),
         "Polars": lambda: frame.group_by("label").agg(slope=pl.cov("x", "y") / pl.col("x").var()),
-        "bincount": raw_sums,
+        "bincount": lambda: slopes_by_bincount(x, y, labels),
     }, error
+
+
+@race(
+    "trends of a float32 cube, {times} times first, {gaps:.0%} gaps",
+    ["a matrix product"],
+    [
+        {"times": times, "gaps": gaps, "target": 0.165 if gaps else 0.33}
+        for times, gaps in ((40, 0), (480, 0), (480, 0.1))
+    ],
+)
+def test_cube(times, gaps):
+    rng, x = np.random.default_rng(0), np.arange(times, dtype="f4")
+    cube = rng.standard_normal((times, 40_000_000 // times // 360, 360), "f4")
+    gappy = np.where(rng.random(cube.shape, "f4") < gaps, np.nan, cube) if gaps else cube
+    lever = (x - x.mean()) / (times * x.var())
+    return {
+        OURS: lambda: fitline.regress(x, gappy, axis=0, nan_policy="omit").slope,
+        "a matrix product": lambda: lever @ cube.reshape(times, -1),
+    }, None
+
+
+@race("1,300 rows in 10 groups", ["bincount"], [{"target": 1.5}])
+def test_few_rows():
+    x, y = cloud(1300, 2).T.copy()
+    labels = np.random.default_rng(0).integers(0, 10, len(x))
+    return {
+        OURS: lambda: fitline.regress(x, y, by=labels).slope,
+        "bincount": lambda: slopes_by_bincount(x, y, labels),
+    }, None
 
 
 @race(
     "rolling slope, 5,000,000 rows, window {window:,}",
     ["Polars"],
-    [{"window": 100, "target": 2}, {"window": 10_000}],
+    [{"window": window, "target": 2} for window in (5, 100, 5000)],
 )
 def test_rolling(window):
     x, y = cloud(5_000_000, 2, offset=1e3).T.copy()

@@ -40,3 +40,20 @@ def test_york(n):
         OURS: lambda: fitline.york(x, y, sx, sy).slope,
         "york": lambda: york.fit(x, y, sx, sy, check_autocorrelation=False).slope,
     }, lambda slope: abs(slope / exact - 1)
+
+
+@race(
+    "york, 50,000 sets of 9 points, {kind}",
+    ["our weighted regress"],
+    [{"kind": "errors in both", "target": 0.125}, {"kind": "exact x", "target": 0.5}],
+)
+def test_york_stack(kind):
+    rng = np.random.default_rng(0)
+    sx, sy = rng.uniform(0.05, 0.5, (2, 50_000, 9))
+    sx = sx if kind == "errors in both" else 0
+    true_x, weights = rng.uniform(0, 10, sy.shape), sy**-2
+    x, y = true_x + sx * rng.normal(size=sy.shape), 1.5 * true_x + sy * rng.normal(size=sy.shape)
+    return {
+        OURS: lambda: fitline.york(x, y, sx, sy).slope,
+        "our weighted regress": lambda: fitline.regress(x, y, weights=weights).slope,
+    }, None

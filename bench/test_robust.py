@@ -1,4 +1,4 @@
-"""100,000 points, 30% of them outliers. The error is the angle to the clean points' line."""
+"""Points with 30% of outliers. The error is the angle to the clean points' line."""
 
 import cv2
 import numpy as np
@@ -9,17 +9,23 @@ from clouds import angle, cloud
 from races import OURS, exact_direction, race
 
 
-def contaminated():
+def contaminated(n=100_000):
     rng = np.random.default_rng(1)
-    clean = cloud(70_000, noise=2e-3, scale=500)  # the noise is 1, as OpenCV's constants assume
+    clean = cloud(
+        n * 7 // 10, noise=2e-3, scale=500
+    )  # the noise is 1, as OpenCV's constants assume
     exact = exact_direction(clean)
-    points = rng.permutation(np.vstack([clean, rng.uniform(-500, 500, (30_000, 3))]))
+    points = rng.permutation(np.vstack([clean, rng.uniform(-500, 500, (n - len(clean), 3))]))
     return points, lambda answer: angle(np.ravel(answer)[:3], exact)
 
 
-@race("fit_robust, Huber, 100,000 points", ["OpenCV"], [{"target": 10}])
-def test_huber():
-    points, error = contaminated()
+@race(
+    "fit_robust, Huber, {n:,} points",
+    ["OpenCV"],
+    [{"n": 30, "target": 3}, {"n": 100_000, "target": 10}],
+)
+def test_huber(n):
+    points, error = contaminated(n)
     single = points.astype("float32")
     return {
         OURS: lambda: fitline.fit_robust(points, loss="huber").direction,

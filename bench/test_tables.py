@@ -72,3 +72,21 @@ def test_two_keys():
         OURS: lambda: fitline.regress(frame["x"], frame["y"], by=frame[keys]).slope,
         "Polars": lambda: frame.group_by(keys).agg(pl.cov(X, Y) / X.var()),
     }, None
+
+
+@race(
+    "{groups:,} shuffled groups, labelled by {kind}",
+    ["Polars"],
+    [
+        {"groups": 5, "kind": "integers", "target": 3},
+        {"groups": 5, "kind": "text", "target": 2},
+        {"groups": 1500, "kind": "text", "target": 2},
+    ],
+)
+def test_labels(groups, kind):
+    key = pl.col("at random") % groups
+    frame = table().with_columns(key=pl.format("site {}", key) if kind == "text" else key)
+    return {
+        OURS: lambda: fitline.regress(frame["x"], frame["y"], by=frame["key"]).slope,
+        "Polars": lambda: frame.group_by("key").agg(pl.cov(X, Y) / X.var()),
+    }, None

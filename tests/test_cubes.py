@@ -254,3 +254,27 @@ def test_a_stacked_grid_unstacks():
     fits = pickle.loads(pickle.dumps(fitline.regress(cube.t, cube)))
     xr.testing.assert_allclose(fits.to_xarray().slope.unstack("p"), slopes)
     assert fits[4].to_xarray().lat == 9
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+@pytest.mark.parametrize("shape", [(65, 17), (131, 5, 67), (70, 3, 2, 40)])
+def test_a_cube_with_time_first_has_the_bits_of_one_with_time_last(dtype, shape):
+    rng = np.random.default_rng(0)
+    x, y, weights = (rng.normal(3, 1, size=shape).astype(dtype) for _ in range(3))
+    gappy = np.where(rng.random(shape) < 0.1, np.nan, y)
+    time = np.arange(shape[0])
+    for given, options in [
+        ((time, y), {}),
+        ((x, y), {"through": (0, 0)}),
+        ((time, y[::-1, ..., 1:]), {}),
+        ((time, gappy), {"nan_policy": "omit"}),
+        ((time, gappy), {"nan_policy": "propagate"}),
+        ((time, np.ma.masked_invalid(gappy), abs(weights)), {}),
+    ]:
+        first = regress(*given[:2], weights=(*given, None)[2], axis=0, **options)
+        moved = [np.moveaxis(array, 0, -1).copy() for array in given]
+        last = regress(*moved[:2], weights=(*moved, None)[2], **options)
+        np.testing.assert_equal(first.to_dict(), last.to_dict())
+    y[5].flat[-1] = np.nan
+    with pytest.raises(ValueError, match=rf"row 5 of set \(?{shape[1] - 1}\b"):
+        regress(time, y, axis=0)

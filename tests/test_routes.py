@@ -25,6 +25,7 @@ FAST_ROUTES = {
     "fitline.regress": fitline.regress.__wrapped__,
     "fitline._fit._fit_small": lambda *_: None,
     "fitline._regress._small_regressor": lambda *_: lambda *_: None,
+    "fitline._moments.update_small": lambda *_: None,
     "fitline._results.line.answer_small": lambda *_: None,
     "fitline._results.base_regression.answer_small": lambda *_: None,
 }
@@ -86,12 +87,20 @@ def options(draw, rows):
     }
 
 
+def labels(rows):
+    cycle = np.arange(rows) % 3
+    good = [None] * 4 + [cycle, np.sort(cycle).astype("u1"), -cycle.astype("i2"), cycle * 10**12]
+    huge = cycle.astype("u8") + np.uint64(2**63)
+    return mostly(good, huge, cycle.astype(">i4"), cycle[1:], cycle > 0, cycle[None])
+
+
 @settings(max_examples=600)
 @given(points(), st.data())
 def test_fit(p, data):
     dims = min(max(p.shape[-1], 2), 3)
     chosen = data.draw(options(p.shape[-2]))
     chosen |= {"through": data.draw(vectors(dims)), "toward": data.draw(vectors(dims))}
+    chosen["by"] = data.draw(labels(p.shape[-2]))
     arguments = [p] if data.draw(st.booleans()) else list(np.moveaxis(p, -1, 0))[:3]
     assert_routes_agree(lambda: fitline.fit(*arguments, **chosen))
 
@@ -101,6 +110,7 @@ def test_fit(p, data):
 def test_regress(p, data):
     x, y = p[..., 0], p[..., -1]
     chosen = data.draw(options(p.shape[-2])) | {"through": data.draw(vectors(2))}
+    chosen["by"] = data.draw(labels(p.shape[-2]))
     models = [
         {},
         {"method": "orthogonal"},
@@ -113,6 +123,15 @@ def test_regress(p, data):
     if x.dtype == "i8" and data.draw(st.booleans()):
         x = x.astype(data.draw(st.sampled_from(["M8[s]", "m8[D]", "M8[M]", "m8[Y]"])))
     assert_routes_agree(lambda: fitline.regress(x, y, **chosen))
+
+
+@settings(max_examples=300)
+@given(points(), st.data())
+def test_update(p, data):
+    chosen = data.draw(options(p.shape[-2]))
+    start = cloud(5, data.draw(st.integers(2, 3)))
+    arguments = [p] if data.draw(st.booleans()) else list(np.moveaxis(p, -1, 0))[:3]
+    assert_routes_agree(lambda: fitline.Moments(start).update(*arguments, **chosen).fit())
 
 
 @settings(max_examples=300)

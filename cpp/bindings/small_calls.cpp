@@ -1,6 +1,7 @@
 // The fast route for small calls. Each function returns None where it does not apply, and for a fit
 // that has anything to report.
-#include "fitline/line.hpp"
+#include "fitline/c_values.hpp"
+#include "fitline/labels.hpp"
 #include "fitline/ranks.hpp"
 #include "request.hpp"
 #include "small_input.hpp"
@@ -15,8 +16,35 @@ py::object result_if_ok(py::handle type, const std::optional<Fit>& fit) {
   return fit && fit->status() == Status::ok ? new_result(type, *fit) : py::none();
 }
 
+// For solve(selection) -> many fits, where `by` is a plain array of integers.
+template <class Solve>
+py::object by_labels(py::handle type, py::handle by, Index rows, const Solve& solve) {
+  constexpr Index kMostRows = 1 << 14;  // past this, threads begin to pay
+  if (!PyArray_CheckExact(by.ptr()) || rows == 0 || rows > kMostRows) return py::none();
+  const Array labels(by);
+  auto* raw = reinterpret_cast<PyArrayObject*>(by.ptr());
+  if (!PyArray_ISINTEGER(raw) || labels.ndim() != 1 || labels.length(0) != rows) return py::none();
+  const Column column = labels.column();
+  std::optional<Groups> groups;
+  auto fits = attempt(1, [&](Execution execution) -> Records {
+    groups = group(column, rows, execution);
+    if (!groups) throw std::invalid_argument("the labels are sparse");
+    return solve(groups->segments(), execution);
+  });
+  if (!fits || !groups) return py::none();
+
+  const Index count = fits->size();
+  Array keys = Array::empty<Index>({count});
+  std::ranges::copy(groups->keys, keys.unchecked<Index>());
+  if (column.type != Type::i64) keys = Array(field<"astype">(keys.object())(field<"dtype">(by)));
+  keys.freeze();
+  py::object result = new_result(type, std::move(*fits), {count});
+  Stored::of(result).keys = keys.object().inc_ref().ptr();
+  return result;
+}
+
 py::object fit_small(py::handle type, py::handle points, py::handle y, py::handle z,
-                     py::handle weights, py::handle through, py::handle toward,
+                     py::handle weights, py::handle through, py::handle toward, py::handle by,
                      py::handle nan_policy, py::handle workers) {
   SmallInput input;
   LineOptions options;
@@ -26,6 +54,13 @@ py::object fit_small(py::handle type, py::handle points, py::handle y, py::handl
       !(through.is_none() || read_vector(through, options.through)) ||
       !(toward.is_none() || options.toward_last || read_vector(toward, options.toward))) {
     return py::none();
+  }
+  if (!by.is_none()) {
+    input.honour_raise(nan_policy);
+    return by_labels(type, by, input.points.rows, [&](const Segments& groups, Execution execution) {
+      options.execution = execution;
+      return fit_many(input.points, groups, options);
+    });
   }
   return result_if_ok(type, attempt(1, [&](Execution execution) {
                         options.execution = execution;
@@ -57,7 +92,8 @@ struct Regressor {
 };
 
 py::object regress_small(py::handle closure, py::handle x, py::handle y, py::handle weights,
-                         py::handle through, py::handle nan_policy, py::handle workers) {
+                         py::handle through, py::handle by, py::handle nan_policy,
+                         py::handle workers) {
   const auto& made = *static_cast<const Regressor*>(PyCapsule_GetPointer(closure.ptr(), nullptr));
   SmallInput input(made.times);
   RegressionOptions options;
@@ -66,6 +102,14 @@ py::object regress_small(py::handle closure, py::handle x, py::handle y, py::han
       !input.add_options(weights, nan_policy) || !is_valid_workers(workers) ||
       !(through.is_none() || (!made.times && read_vector(through, options.through)))) {
     return py::none();
+  }
+  if (!by.is_none()) {
+    input.honour_raise(nan_policy);
+    return made.described(by_labels(made.type, by, input.points.rows,
+                                    [&](const Segments& groups, Execution execution) {
+                                      options.execution = execution;
+                                      return regress_many(input.points, groups, options);
+                                    }));
   }
   py::object result = result_if_ok(made.type, attempt(1, [&](Execution execution) {
                                      options.execution = execution;
@@ -100,6 +144,23 @@ py::object small_ranker(const py::type& type, py::handle model, const py::object
   return Direct<rank_small>::make(
       "rank_small", capsule_of(std::make_unique<Regressor>(
                         Regressor{type, description, {}, rank_options_from(model), false})));
+}
+
+// Gives True once it has added the points.
+py::object update_small(py::handle /*closure*/, py::handle shared, py::handle points, py::handle y,
+                        py::handle z, py::handle weights, py::handle nan_policy,
+                        py::handle workers) {
+  SmallInput input;
+  if (!input.add_points(points, y, z) || !input.is_small() ||
+      !input.add_options(weights, nan_policy) || !is_valid_workers(workers))
+    return py::none();
+  input.honour_raise(nan_policy);
+  auto& moments = shared.cast<fitline_moments&>();
+  const auto done = attempt(1, [&](Execution execution) {
+    moments.add(Moments(input.points, execution));
+    return true;
+  });
+  return done ? py::object(py::bool_(true)) : py::none();
 }
 
 py::object answer_small(py::handle /*closure*/, py::handle result, py::handle query_member,
@@ -137,6 +198,7 @@ void bind_small_calls(py::module_& module) {
   module.def("small_regressor", small_regressor);
   module.def("small_ranker", small_ranker);
   module.attr("along_small") = Direct<along_small>::make("along_small");
+  module.attr("update_small") = Direct<update_small>::make("update_small");
   module.attr("answer_small") = Direct<answer_small>::make("answer_small");
 }
 

@@ -61,6 +61,11 @@ class SmallInput {
     return is_text(nan_policy, "omit");
   }
 
+  // For a call in which a NaN would not show as the status of its one fit.
+  void honour_raise(py::handle nan_policy) {
+    if (is_text(nan_policy, "raise")) points.nan_policy = NanPolicy::raise;
+  }
+
   [[nodiscard]] bool is_small() const { return points.rows <= kMostSmallRows; }
 
   Points points;

@@ -51,6 +51,7 @@ set(kernel_sources
   kernels/table.cpp
   moments/measure.cpp
   moments/saved.cpp
+  selections/cubes.cpp
   selections/kdtree.cpp
   selections/neighborhoods.cpp
   selections/ranges.cpp

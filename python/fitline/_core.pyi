@@ -264,6 +264,16 @@ def small_ranker[T: Stored](
 ) -> Callable[..., T | None]: ...
 def small_splitter[T: Stored](type: type[T], /) -> Callable[..., T | None]: ...
 def along_small[T: Stored](type: type[T], point: Any, direction: Any, /) -> T | None: ...
+def update_small(
+    shared: SharedMoments,
+    points: Any,
+    y: Any,
+    z: Any,
+    weights: Any,
+    nan_policy: Any,
+    workers: Any,
+    /,
+) -> bool | None: ...
 def answer_small(
     result: Stored,
     query: Query,

@@ -19,7 +19,7 @@ from ._types import ArrayLike, NanPolicy
 _fit_small = small_fitter(Line)
 
 
-@tries_first(_fit_small, "weights", "through", "toward", "nan_policy", "workers")
+@tries_first(_fit_small, "weights", "through", "toward", "by", "nan_policy", "workers")
 def fit(
     points: ArrayLike,
     y: ArrayLike = None,
@@ -67,7 +67,7 @@ def fit(
     if by is None:
         views, names = plain_points(points, y, z, weights)
         if names is None or through is toward is None:
-            line = _fit_small(*views, through, toward, nan_policy, workers)
+            line = _fit_small(*views, through, toward, by, nan_policy, workers)
             if line is not None:
                 return line if names is None else line._described(Description(names=names))
     if is_lazy_table(points):

@@ -5,8 +5,10 @@ from collections.abc import Hashable
 from typing import Any, Self, cast
 
 from . import _core
+from ._core import update_small
 from ._input.axes import Axis
 from ._input.columns import Data, gather, plain_data, policy_of, read_points, refuse_contour
+from ._input.description import NOTHING
 from ._input.keys import Keys
 from ._input.model import regression_model
 from ._input.options import worker_count
@@ -36,7 +38,7 @@ class Moments:
     """
 
     __module__ = "fitline"
-    __slots__ = ("_axis", "_held", "_lock", "_nan_policy", "_shared")
+    __slots__ = ("_axis", "_held", "_is_plain", "_lock", "_nan_policy", "_shared")
 
     def __init__(
         self,
@@ -54,6 +56,7 @@ class Moments:
         self._lock = threading.Lock()
         self._axis, self._nan_policy = axis, nan_policy
         self._held = EMPTY
+        self._is_plain = False  # it has points, of one set, that said nothing about themselves
         self._shared: _core.SharedMoments | None = None
         if points is None and y is None and z is None and weights is None and by is None:
             policy_of(nan_policy)
@@ -77,7 +80,12 @@ class Moments:
 
         Arrays with no names are taken to be laid out as the first chunk was.
         """
-        policy, summary = nan_policy or self._nan_policy, self._summary
+        policy = nan_policy or self._nan_policy
+        if self._is_plain and by is axis is None:
+            shared = self._shared or self._share()
+            if update_small(shared, points, y, z, weights, policy, workers):
+                return self
+        summary = self._summary
         named_axis = bare_axis = self._axis if axis is None else axis
         if axis is None and summary.moments.dims:
             bare_axis = summary.about.rows_axis
@@ -104,6 +112,8 @@ class Moments:
             else:
                 self._shared = None
             self._held = total
+            is_one = isinstance(total.moments, _core.Moments) and total.moments.dims > 0
+            self._is_plain = is_one and total.about is NOTHING
         return self
 
     @property

@@ -36,7 +36,7 @@ def _small_regressor(
 _regress_by_default = _small_regressor("y_on_x", None, "analytic", None, None)
 
 
-@tries_first(_regress_by_default, "weights", "through", "nan_policy", "workers")
+@tries_first(_regress_by_default, "weights", "through", "by", "nan_policy", "workers")
 def regress(
     x: ArrayLike,
     y: ArrayLike,
@@ -91,11 +91,11 @@ def regress(
     2.0
     """
     views = (x, y, weights) if type(x) is type(y) is np.ndarray else plain_views(x, y, weights)
-    if by is None and axis == -1 and type(views[0]) is np.ndarray:
+    if (by is None or type(by) is np.ndarray) and axis == -1 and type(views[0]) is np.ndarray:
         times = views[0].dtype if views[0].dtype.kind in "mM" else None
         try:
             small = _small_regressor(method, variance_ratio, errors, per, times)
-            result = small(*views, through, nan_policy, workers)
+            result = small(*views, through, by, nan_policy, workers)
             if result is not None:
                 return result
         except TypeError, ValueError, KeyError:

@@ -54,10 +54,13 @@ Moments& Moments::operator+=(const Moments& other) {
                                 std::to_string(other.dims_) + "D points");
   }
   const KeepSubnormals subnormals;
-  Parts all;
-  std::ranges::merge(parts_, other.parts_, std::back_inserter(all), std::greater(), usable_rows,
-                     usable_rows);
-  parts_.reserve(all.size());  // so that nothing below can fail
+  // Nothing is changed until nothing more can fail.
+  Parts theirs = other.parts_;
+  Parts all(parts_.size() + theirs.size());
+  parts_.reserve(all.size());
+  std::ranges::merge(std::move_iterator(parts_.begin()), std::move_iterator(parts_.end()),
+                     std::move_iterator(theirs.begin()), std::move_iterator(theirs.end()),
+                     all.begin(), std::greater(), usable_rows, usable_rows);
   dims_ = other.dims_;
   weighted_ = weighted_ || other.weighted_;
   parts_.clear();

@@ -59,7 +59,7 @@ struct Block {
   // Copies and screens one set, given the reader of its values.
   template <class Reader>
   Survey<N> screen(const Source& source, const Rows& rows, const Reader& values) {
-    if (source.weighted()) Gather(source, rows).weights(weight);
+    if (source.weighted()) Gather(source, rows).weights(weight.data());
     Screening screening{*this, source.weighted()};
     for_each_pack(values, rows.count, [&](Index row, const Vec<Pack, N>& point, PackMask present) {
       screening.add(row, point, present);
@@ -91,7 +91,7 @@ struct Block {
   }
 
   Survey<N> screen(const Source& source, std::span<const Rows> sets) {
-    if (source.weighted()) Gather(source, sets).weights(weight);
+    if (source.weighted()) Gather(source, sets).weights(weight.data());
     const Pack begin = -each_lane(sets, &Rows::first);
     const Pack end = each_lane(sets, &Rows::count);
     const Planes<double, N> values = reader();

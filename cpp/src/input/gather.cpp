@@ -96,15 +96,15 @@ bool Gather::column(const Column& column, double origin, double* high, Plane& lo
   });
 }
 
-void Gather::weights(Plane& weights) const {
+void Gather::weights(double* weights) const {
   if (source_.weights) {
-    column(source_.weights, 0, weights.data(), *make_scratch<Plane>());
+    column(source_.weights, 0, weights, *make_scratch<Plane>());
   } else {
     Index end = 0;
     for (const Run& run : std::span(runs_.data(), used_)) {
       end = std::max(end, side_by_side_ ? run.place + run.count * kLanes : run.count);
     }
-    std::fill_n(weights.begin(), end, 1.0);
+    std::fill_n(weights, end, 1.0);
   }
   for (const Column& mask : source_.masks) {
     copy<Decoder<Flag>>(mask, [&](Index place, Split masked) {

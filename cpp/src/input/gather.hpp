@@ -34,7 +34,7 @@ class Gather {
   // Copies a column less `origin`. Returns whether any value needs its low part.
   bool column(const Column& column, double origin, double* high, Plane& low) const;
   // The weights, or ones, with zeros in masked rows.
-  void weights(Plane& weights) const;
+  void weights(double* weights) const;
 
  private:
   struct Run {

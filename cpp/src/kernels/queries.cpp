@@ -77,7 +77,7 @@ class Evaluator {
     const Gather gather(source_, rows);
     block.fill(source_, gather);
     if (!source_.masks.empty()) {
-      gather.weights(block.weight);
+      gather.weights(block.weight.data());
       for (Index i = 0; i < rows.count; ++i)
         block.high[0][i] = block.weight[i] > 0 ? block.high[0][i] : kNaN;
     }

@@ -1,52 +1,15 @@
 #include "moments/measure.hpp"
 
 #include "moments/screened.hpp"
+#include "moments/unscreened.hpp"
 #include "platform/fold.hpp"
 
 namespace fitline::FITLINE_ISA {
 namespace {
 
-// Whether a scatter summed from unscreened values can be trusted: no NaN, overflow or underflow.
-// any_nonzero(j) looks at the values, to tell a column of zeros from one whose squares vanished.
-template <class V, int D, class AnyNonzero>
-FITLINE_INLINE bool is_sound(const Scatter<V, D>& s, const AnyNonzero& any_nonzero) {
-  UNROLLED_FOR (int j = 0; j < D; ++j) {
-    const V size = s.centre[j] * s.centre[j] * s.weight + s.squares(j);
-    if (!all(size <= V(kMostPlain * kMostPlain) * s.weight)) return false;
-    const auto small = size < V(kLeastPlain * kLeastPlain) * s.weight;
-    if (any(small) && any(small && any_nonzero(j))) return false;
-  }
-  return true;
-}
-
-// Nearly always the values can be summed as they are. That is tried first, on longer blocks.
-constexpr Index kUnscreenedRows = 4 * kBlockRows;
-
-template <class Reader, int D>
-FITLINE_INLINE bool try_reader(const Reader& reader, Index count, Moments<double, D>& m) {
-  // The chord from first to last is often frame enough for a few points.
-  Scatter<double, D> guess = Scatter<double, D>::empty();
-  Vec<double, D> chord;
-  for (int j = 0; j < D; ++j) {
-    const double first = reader.at(0, j);
-    chord[j] = reader.at(count - 1, j) - first;
-    guess.centre[j] = mul_add(chord[j], 0.5, first);
-    if (j > 0 && chord[0] != 0) guess.shear[below(j, 0)] = chord[j] / chord[0];
-  }
-  m = Moments<double, D>::plain(settle(EvenPoints<Reader>{reader, count}, guess));
-  m.count = m.weight;
-  return is_sound(m, [&](int j) {
-    PackMask nonzero(false);
-    for_each_pack(reader, count, [&](Index, const Vec<Pack, D>& point, PackMask) {
-      nonzero = nonzero || point[j] != 0.0;
-    });
-    return any(nonzero);
-  });
-}
-
 // Points in C order are widened as one long column, which the compiler can vectorise.
-template <int D>
-FITLINE_NOINLINE bool try_packed_copy(const Source& source, const Rows& rows,
+template <int D, class Sum>
+FITLINE_NOINLINE bool try_packed_copy(const Source& source, const Rows& rows, const Sum& sum,
                                       Moments<double, D>& m) {
   const auto copy = make_scratch<PlaneOf<D * kUnscreenedRows>>();
   const auto low = make_scratch<Plane>();
@@ -57,7 +20,7 @@ FITLINE_NOINLINE bool try_packed_copy(const Source& source, const Rows& rows,
     const Gather gather(source, all.part(done, kBlockRows));
     if (gather.column(values, source.origins[0], copy->data() + done, *low)) return false;
   }
-  return try_reader(Interleaved<double, D>{copy->data()}, rows.count, m);
+  return sum(Interleaved<double, D>{copy->data()}, rows.count, m);
 }
 
 template <int D>
@@ -74,8 +37,9 @@ bool is_packed(const Source& source, const Rows& rows) {
   return rows.index == nullptr;
 }
 
-template <int D>
-FITLINE_NOINLINE bool try_copy(const Source& source, const Rows& rows, Moments<double, D>& m) {
+template <int D, class Sum>
+FITLINE_NOINLINE bool try_copy(const Source& source, const Rows& rows, const Sum& sum,
+                               Moments<double, D>& m) {
   const auto copy = make_scratch<std::array<PlaneOf<kUnscreenedRows>, D>>();
   const auto low = make_scratch<Plane>();
   Planes<double, D> reader;
@@ -87,16 +51,17 @@ FITLINE_NOINLINE bool try_copy(const Source& source, const Rows& rows, Moments<d
         return false;
     }
   }
-  return try_reader(reader, rows.count, m);
+  return sum(reader, rows.count, m);
 }
 
-template <int D>
-FITLINE_INLINE bool try_unscreened(const Source& source, const Rows& rows, Moments<double, D>& m) {
-  if (source.weighted()) return false;
+template <int D, class Sum>
+FITLINE_INLINE bool try_unscreened(const Source& source, const Rows& rows, const Sum& sum,
+                                   Moments<double, D>& m) {
   bool sound = false;
-  const auto use = [&](const auto& reader) { sound = try_reader(reader, rows.count, m); };
+  const auto use = [&](const auto& reader) { sound = sum(reader, rows.count, m); };
   if (read_directly<D>(source, rows, use)) return sound;
-  return is_packed<D>(source, rows) ? try_packed_copy(source, rows, m) : try_copy(source, rows, m);
+  return is_packed<D>(source, rows) ? try_packed_copy(source, rows, sum, m)
+                                    : try_copy(source, rows, sum, m);
 }
 
 template <int D>
@@ -110,17 +75,43 @@ FITLINE_NOINLINE Moments<double, D> screen_and_measure(const Source& source, con
   return m;
 }
 
+// The ways to sum rows, from the quickest. After a part that needed one, the next starts there.
+enum class Way : std::uint8_t { all, chosen, screened };
+
+template <int D>
+FITLINE_NOINLINE Moments<double, D> measure_chosen(const Source& source, const Rows& rows,
+                                                   Way& way) {
+  Moments<double, D> m;
+  const bool tries = std::exchange(way, Way::chosen) != Way::screened;
+  if (tries && source.weighted()) {
+    const SumWeighted sum(source, rows);
+    if (sum.are_moderate() && try_unscreened(source, rows, sum, m)) return m;
+  } else if (tries && source.nan_policy == NanPolicy::omit) {
+    if (try_unscreened(source, rows, SumFinite(), m)) return m;
+  }
+  way = Way::screened;
+  return screen_and_measure<D>(source, rows);
+}
+
+// For up to kUnscreenedRows.
+template <int D>
+FITLINE_INLINE Moments<double, D> measure_part(const Source& source, const Rows& rows, Way& way) {
+  Moments<double, D> m;
+  if (way != Way::all || source.weighted() || !try_unscreened(source, rows, SumAll(), m))
+    m = measure_chosen<D>(source, rows, way);
+  return m;
+}
+
 template <int D>
 FITLINE_NOINLINE Moments<double, D> measure_chunk(const Source& source, const Rows& rows,
                                                   Team& team) {
   Cascade<D> cascade;
-  bool gappy = false;  // after a block with gaps, expect another
+  Way way = Way::all;
   for (Index done = 0; done < rows.count; done += kUnscreenedRows) {
     if (done > 0 && done % kChunkRows == 0) team.checkpoint();
     const Rows part = rows.part(done, kUnscreenedRows);
-    Moments<double, D> m;
-    if (gappy || !try_unscreened(source, part, m)) m = screen_and_measure<D>(source, part);
-    gappy = m.count < static_cast<double>(part.count);
+    const Moments<double, D> m = measure_part<D>(source, part, way);
+    if (m.count == static_cast<double>(part.count)) way = Way::all;
     cascade.add(m);
   }
   return cascade.total();
@@ -130,14 +121,11 @@ FITLINE_NOINLINE Moments<double, D> measure_chunk(const Source& source, const Ro
 
 template <int D>
 Moments<double, D> measure(const Source& source, const Rows& rows, Team& team) {
-  if (rows.count > 0 && rows.count <= kUnscreenedRows) {
-    Moments<double, D> m;
-    if (!try_unscreened(source, rows, m)) m = screen_and_measure<D>(source, rows);
-    return m;
-  }
+  if (Way way = Way::all; rows.count > 0 && rows.count <= kUnscreenedRows)
+    return measure_part<D>(source, rows, way);
   const bool direct = !source.weighted() && read_directly<D>(source, rows, [](const auto&) {});
   return fold_chunks(
-      rows.count, team, direct ? 1 : 4,
+      rows.count, team, direct ? 1 : 2,
       [&](Index first, Index count) {
         return measure_chunk<D>(source, rows.part(first, count), team);
       },

@@ -92,6 +92,46 @@ struct EvenPoints {
   }
 };
 
+// Those of `count` points that have a positive weight or, without weights, that are finite.
+template <class Reader, bool HasWeights>
+struct ChosenPoints {
+  static constexpr int kDims = Reader::kDims;
+  static constexpr bool kWeighted = true;
+  Reader reader;
+  const double* weights;
+  Index count;
+
+  FITLINE_INLINE void add(Sums<Pack, kDims>& sums, const Frame<kDims>& frame, Index row) const {
+    reader.prefetch(row);
+    add_pack(sums, frame, reader.load(row), HasWeights ? load_pack(weights + row) : 1.0);
+  }
+
+  FITLINE_INLINE void add_tail(Sums<Pack, kDims>& sums, const Frame<kDims>& frame,
+                               Index row) const {
+    const PackMask present = first_lanes(count - row);
+    const Vec<Pack, kDims> point = load_tail(reader, row, count);
+    const Pack weight = HasWeights ? load_tail(Planes<double, 1>{{weights}}, row, count)[0] : 1.0;
+    add_pack(sums, frame, select(present, point, filled<kDims>(Pack(kNaN))),
+             select(present, weight, 0.0));
+  }
+
+ private:
+  FITLINE_INLINE static void add_pack(Sums<Pack, kDims>& sums, const Frame<kDims>& frame,
+                                      const Vec<Pack, kDims>& point, Pack weight) {
+    Pack probe = point[0] * 0.0;  // 0 if the whole row is finite, else NaN
+    UNROLLED_FOR (int j = 1; j < kDims; ++j) probe = mul_add(point[j], Pack(0.0), probe);
+    const PackMask kept = HasWeights ? weight > 0.0 : probe == 0.0;
+    Vec<Pack, kDims> v = EvenPoints<Reader>::place(frame, point);
+    Vec<Pack, kDims> weighted;
+    UNROLLED_FOR (int j = 0; j < kDims; ++j) {
+      v[j] = zero_unless(kept, v[j]);
+      weighted[j] = HasWeights ? weight * v[j] : v[j];
+    }
+    sums.weight += HasWeights ? weight : Pack(kept);
+    sums.add(v, weighted);
+  }
+};
+
 // Points with weights, padded with weight 0 to whole packs.
 template <int D>
 struct WeightedPoints {
@@ -226,12 +266,14 @@ FITLINE_INLINE Sums<double, D> sum_rows(const Points& points, const Scatter<doub
                                         Index first, Index step) {
   const Frame<D> frame(s);
   Sums<Pack, D> packs = sum_packs(points, frame, first, step);
+  if constexpr (requires { points.add_tail(packs, frame, first); }) {
+    const Index tail = points.count % kLanes;
+    if (step == kLanes && tail != 0) points.add_tail(packs, frame, points.count - tail);
+  }
   double weight = 0;
   if constexpr (Points::kWeighted) {
     weight = xsimd::reduce_add(packs.weight);
   } else if (step == kLanes) {
-    const Index tail = points.count % kLanes;
-    if (tail != 0) points.add_tail(packs, frame, points.count - tail);
     weight = static_cast<double>(points.count);
   } else {
     weight = static_cast<double>(ceil_div(points.count - kLanes + 1 - first, step) * kLanes);

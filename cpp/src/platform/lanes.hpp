@@ -25,6 +25,14 @@ FITLINE_INLINE double select(bool mask, double yes, double no) { return mask ? y
 FITLINE_INLINE Pack select(PackMask mask, Pack yes, Pack no) {
   return xsimd::select(mask, yes, no);
 }
+// One instruction, where GCC would make three of a select.
+FITLINE_INLINE Pack zero_unless(PackMask mask, Pack values) {
+  if constexpr (kLanes == 8) {
+    return xsimd::select(mask, values, Pack(0.0));
+  } else {
+    return values & xsimd::bitwise_cast(mask);
+  }
+}
 FITLINE_INLINE bool any(bool mask) { return mask; }
 FITLINE_INLINE bool all(bool mask) { return mask; }
 FITLINE_INLINE double min(double a, double b) { return a < b ? a : b; }
@@ -100,6 +108,17 @@ FITLINE_INLINE Pack load_pack(const T* values) {
 #endif
   }
 }
+
+#if defined(__AVX2__) && !defined(__AVX512F__)
+// Two values from each place. That costs less than to move them between the halves later.
+FITLINE_INLINE Pack load_halves(const double* low, const double* high) {
+  return _mm256_loadu2_m128d(high, low);
+}
+FITLINE_INLINE Pack load_halves(const float* low, const float* high) {
+  return _mm256_cvtps_pd(
+      _mm_loadh_pi(_mm_castsi128_ps(_mm_loadu_si64(low)), reinterpret_cast<const __m64*>(high)));
+}
+#endif
 
 // The pack whose lane i is value(i).
 template <class Value>

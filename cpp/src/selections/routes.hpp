@@ -17,4 +17,8 @@ void measure_ranges(const Job& job, const Sink<D>& sink);
 template <int D>
 void measure_neighborhoods(const Job& job, const Sink<D>& sink);
 
+bool is_cube(const Job& job);
+template <int D>
+void measure_cube(const Job& job, const Sink<D>& sink);
+
 }  // namespace fitline::FITLINE_ISA
