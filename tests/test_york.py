@@ -183,3 +183,24 @@ def test_a_tiny_error_is_as_good_as_none(tiny):
             [expected.slope, expected.slope_stderr, expected.chi2],
             rtol=1e-11,
         )
+
+
+@pytest.mark.parametrize("exact", ["", "x", "y"])
+@pytest.mark.parametrize("through", [None, (5e5, 1)])
+@pytest.mark.parametrize(("noise", "rho"), [(1e-7, 0), (0.1, 0), (0.1, 0.6), (2, -0.3)])
+def test_sets_side_by_side_agree_with_each_alone(exact, through, noise, rho):
+    rng = np.random.default_rng(0)
+    sx, sy = noise * rng.uniform(0.3, 3, (2, 41, 7))
+    sx, sy = (0 * sx if exact == "x" else sx), (0 * sy if exact == "y" else sy)
+    true_x, slopes = rng.uniform(0, 10, sy.shape), np.geomspace(0.1, 1e3, 41)[:, None]
+    x, y = 5e5 + true_x + rng.normal(0, sx), 1 + slopes * true_x + rng.normal(0, sy)
+    y[3, 0] = np.nan
+    options = {"rho": rho, "through": through, "nan_policy": "omit"}
+    fits = fitline.york(x, y, sx, sy, **options)
+    for i, fit in enumerate(fits):
+        alone = fitline.york(x[i], y[i], sx[i], sy[i], **options)
+        assert (fit.count, fit.status) == (alone.count, alone.status)
+        assert_allclose([fit.slope, *fit.centroid], [alone.slope, *alone.centroid], rtol=1e-12)
+        assert_allclose([fit.slope_stderr, fit.r], [alone.slope_stderr, alone.r], rtol=1e-10)
+        assert_allclose(fit.confidence_band(x[i]), alone.confidence_band(x[i]), rtol=1e-9)
+        assert fit.chi2 == pytest.approx(alone.chi2, rel=1e-12 * slopes[i, 0] / noise)

@@ -119,10 +119,15 @@ void Source::collapse_others() {
     column = {column.data, 0, kSharedBySets.data(), column.type, column.swapped};
 }
 
+bool Source::is_constant(int j) const {
+  return values[j].stride == 0 && !varies_by_set(values[j], stack);
+}
+
 bool Source::shares_others() const {
-  return std::ranges::none_of(
-      std::span(values).first(width).subspan(dims),
-      [&](const Column& column) { return column.stride != 0 || varies_by_set(column, stack); });
+  for (int j = dims; j < width; ++j) {
+    if (!is_constant(j)) return false;
+  }
+  return true;
 }
 
 void Source::choose_origins() {

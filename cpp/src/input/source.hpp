@@ -56,7 +56,8 @@ struct Source {
   // If each column after the coordinates has one value throughout, gives them strides of 0.
   void collapse_others();
 
-  // Whether all of those columns have strides of 0.
+  // Whether column j has strides of 0, and whether all of those columns have.
+  [[nodiscard]] bool is_constant(int j) const;
   [[nodiscard]] bool shares_others() const;
 
   // Gives each coordinate of huge integers, such as epoch nanoseconds, an origin among its values.

@@ -10,8 +10,12 @@ void fit_regressions(const Call& call) {
   const Form& form = call.records.form();
   const Assumptions assumed(form.model);
   if (form.kind == Kind::york) {
-    solve_from_rows<2>(call, 150,
-                       [&](const Set<2>& set) { return solve_york(form.model.scale, set); });
+    const auto side_by_side = [&](std::span<const Rows> sets, const Conditions<Pack, 2>& held) {
+      return solve_york_lanes(form.model.scale, call.job.source, sets, held);
+    };
+    const auto alone = [&](const Set<2>& set) { return solve_york(form.model.scale, set); };
+    call.job.plan.fits > 1 ? solve_in_lanes<2>(call, side_by_side, alone)
+                           : solve_from_rows<2>(call, 150, alone);
   } else if (form.model.method == Method::weighted_deming) {
     solve_from_rows<2>(call, 500,
                        [&](const Set<2>& set) { return solve_weighted_deming(assumed, set); });

@@ -1,6 +1,7 @@
 // Joins any selection with any solver, and stores the records.
 #pragma once
 
+#include "input/gather.hpp"
 #include "kernels/kernels.hpp"
 #include "moments/saved.hpp"
 #include "selections/routes.hpp"
@@ -169,6 +170,52 @@ void solve_from_rows_by(const Call& call, double effort, const Hire& hire) {
 template <int D, class Solve>
 void solve_from_rows(const Call& call, double effort, const Solve& solve) {
   solve_from_rows_by<D>(call, effort, [&] { return solve; });
+}
+
+// For side_by_side(sets, conditions), which solves most short sets, and alone(Set) for the others.
+template <int D, class SideBySide, class Alone>
+class LaneWorker {
+ public:
+  LaneWorker(const Call& call, const SideBySide& side_by_side, const Alone& alone)
+      : job_(call.job), ledger_(call), side_by_side_(side_by_side), alone_(alone) {}
+
+  void add(Index fit, const Rows& rows) {
+    if (rows.count > kLongestInLane || rows.count == 0) return solve_alone(fit, rows);
+    sets_[waiting_.count] = rows;
+    if (waiting_.add(fit)) finish();
+  }
+
+  void finish() {
+    if (waiting_.count == 0) return;
+    SplitPoint<Pack, D> through;
+    const auto lanes = side_by_side_(std::span<const Rows>(sets_.data(), waiting_.count),
+                                     ledger_.conditions(waiting_, through));
+    ledger_.store(lanes.records, waiting_);
+    for (auto left = (first_lanes(waiting_.count) && !lanes.solved).mask(); left != 0;
+         left &= left - 1)
+      solve_alone(waiting_.fit(std::countr_zero(left)), sets_[std::countr_zero(left)]);
+    waiting_.count = 0;
+  }
+
+ private:
+  void solve_alone(Index fit, const Rows& rows) const {
+    SplitPoint<double, D> through;
+    ledger_.store(alone_(Set<D>{job_.source, rows, ledger_.conditions(fit, through), job_.team}),
+                  fit);
+  }
+
+  const Job& job_;
+  Ledger<D> ledger_;
+  const SideBySide& side_by_side_;
+  const Alone& alone_;
+  Places waiting_;
+  std::array<Rows, kLanes> sets_;
+};
+
+template <int D, class SideBySide, class Alone>
+void solve_in_lanes(const Call& call, const SideBySide& side_by_side, const Alone& alone) {
+  share_fits(call.job.plan, call.job.team, 20,
+             [&] { return LaneWorker<D, SideBySide, Alone>(call, side_by_side, alone); });
 }
 
 }  // namespace fitline::FITLINE_ISA

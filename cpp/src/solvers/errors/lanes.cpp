@@ -1,9 +1,11 @@
 // Short sets with errors, side by side in the lanes.
 #include "input/block.hpp"
 #include "input/units.hpp"
+#include "moments/sheared_sums.hpp"
 #include "solvers/errors/descent.hpp"
 #include "solvers/errors/deviations.hpp"
 #include "solvers/errors/errors.hpp"
+#include "solvers/errors/york_errors.hpp"
 
 namespace fitline::FITLINE_ISA {
 namespace {
@@ -46,12 +48,12 @@ class LaneSolver {
         origin_.high[j] = select(PackMask(free_) && used && count_ == 0.0, row[j], origin_.high[j]);
         extent_[j] = select(used, max(extent_[j], abs(row[j] - origin_.high[j])), extent_[j]);
         typical_[j] =
-            select(used, max(typical_[j], row[N == 2 * D ? D + j : D + j * D + j]), typical_[j]);
+            select(used, max(typical_[j], row[kHasMatrices ? D + j * D + j : D + j]), typical_[j]);
       }
       count_ = select(used, count_ + 1.0, count_);
     }
     UNROLLED_FOR (int j = 0; j < D; ++j) {
-      if constexpr (N != 2 * D) typical_[j] = sqrt(typical_[j]);
+      if constexpr (kHasMatrices) typical_[j] = sqrt(typical_[j]);
       usual_ = usual_ && is_plain(extent_[j]) && is_plain(typical_[j]);
     }
     usual_ = usual_ && PackMask(!block_->any_wide()) && count_ >= conditions.min_count &&
@@ -59,8 +61,7 @@ class LaneSolver {
   }
 
   LaneRecords<D> solve(const Form& form) {
-    const int exact = N == 2 * D ? exact_axis() : -1;
-    Solution<Pack, D> line = exact >= 0 ? regress(exact) : descend();
+    Solution<Pack, D> line = best_line();
     const Vec<Pack, D> point = line.point.high;
     line.point = origin_;
     UNROLLED_FOR (int j = 0; j < D; ++j) advance(line.point.high[j], line.point.low[j], point[j]);
@@ -82,7 +83,76 @@ class LaneSolver {
     return lanes;
   }
 
+  YorkRecords solve_york(const TimeScale& scale, const Conditions<Pack, 2>& conditions)
+    requires(D == 2)
+  {
+    const Solution<Pack, 2> best = best_line();
+    YorkLine<Pack> line;
+    Pack least = kInfinity;
+    UNROLLED_FOR (int j = 0; j < 2; ++j) {
+      line.unit[j] = binade(select(extent_[j] > 0.0, extent_[j], 1.0));
+      least =
+          select(typical_[j] > 0.0, min(least, typical_[j] * invert_binade(line.unit[j])), least);
+    }
+    line.error_unit = binade(least * kLeastShare);
+    line.slope = best.direction[1] * line.unit[0] / (best.direction[0] * line.unit[1]);
+    usual_ = usual_ && abs(line.slope) < 0x1p20;  // the chart of a steeper line needs more care
+
+    const auto packs = make_scratch<std::array<YorkPack, kLongestInLane>>();
+    const std::span points(packs->data(), rows_);
+    const Vec<Pack, 2> factor = {invert_binade(line.unit[0]), invert_binade(line.unit[1])};
+    const Pack per_error_unit = invert_binade(line.error_unit);
+    for (Index i = 0; i < rows_; ++i) {
+      const auto [offset, errors, used] = row(i);
+      points[i] = {(offset[0] - best.point.high[0]) * factor[0],
+                   (offset[1] - best.point.high[1]) * factor[1],
+                   errors.sigma[0] * factor[0] * per_error_unit,
+                   errors.sigma[1] * factor[1] * per_error_unit,
+                   errors.rho[0],
+                   Pack(used)};
+    }
+    line.errors = york_errors(line.slope, free_, [&](auto sums, const auto& add) {
+      for (const YorkPack& point : points) add(sums, point);
+      return sums;
+    });
+
+    const auto plain = apply_formula(RegressionFormula{{}, Assumptions({.scale = scale})},
+                                     unweighted_moments(), conditions);
+    YorkRecords lanes;
+    std::ranges::copy(plain, lanes.records.begin());
+    SplitPoint<Pack, 2> centre = origin_;
+    UNROLLED_FOR (int j = 0; j < 2; ++j) advance(centre.high[j], centre.low[j], best.point.high[j]);
+    line.write(free_ ? &centre : nullptr, scale.ticks(), lanes.records);
+    const Pack probe = line.errors.chi2 + line.errors.lean + line.errors.blur + line.errors.noise;
+    lanes.solved = usual_ && plain[kTally] == count_ * kStatusCodes && abs(probe) < kInfinity;
+    return lanes;
+  }
+
  private:
+  static constexpr bool kHasMatrices = N == kCovarianceWidth<D>;
+
+  FITLINE_INLINE Solution<Pack, D> best_line() {
+    const int exact = kHasMatrices ? -1 : exact_axis();
+    return exact >= 0 ? regress(exact) : descend();
+  }
+
+  // It clears the rows of the block that are not used.
+  Moments<Pack, D> unweighted_moments() {
+    WeightedPoints<D> points{{}, {}, block_->weight.data(), block_->size};
+    Vec<Pack, D> first = filled<D>(Pack(0.0));
+    for (Index i = rows_; i-- > 0;) {
+      UNROLLED_FOR (int j = 0; j < D; ++j) {
+        const Pack value = zero_unless(is_used(i), load_pack(&block_->high[j][i * kLanes]));
+        value.store_aligned(&block_->high[j][i * kLanes]);
+        first[j] = select(is_used(i), value, first[j]);
+      }
+    }
+    UNROLLED_FOR (int j = 0; j < D; ++j) points.reader.plane[j] = block_->high[j].data();
+    Scatter<Pack, D> scatter = settle_lanes(points, Scatter<Pack, D>::empty(first));
+    scatter.count = count_;
+    return Moments<Pack, D>::plain(scatter);
+  }
+
   struct Row {
     Vec<Pack, D> place;
     Deviations<Pack, D> errors;
@@ -96,13 +166,14 @@ class LaneSolver {
     block.size = rows_ * kLanes;
     if (N != 2 * D || !fill_by_transposing<D>(source, sets, rows_, block.high.data())) {
       block.fill(source, Gather(source, sets));
-    } else if (source.shares_others()) {
-      for (int j = D; j < N; ++j)
-        std::fill_n(block.high[j].begin(), block.size, source.read(j, 0, 0).high);
     } else if (!fill_by_transposing<D>(source, sets, rows_, block.high.data(), D)) {
-      const Gather gather(source, sets);
-      for (int j = D; j < N; ++j)
-        gather.column(source.values[j], 0, block.high[j].data(), block.low[j]);
+      for (int j = D; j < N; ++j) {
+        if (source.is_constant(j)) {
+          std::fill_n(block.high[j].begin(), block.size, source.read(j, 0, 0).high);
+        } else if (!fill_by_transposing<1>(source, sets, rows_, block.high.data(), j)) {
+          Gather(source, sets).column(source.values[j], 0, block.high[j].data(), block.low[j]);
+        }
+      }
     }
     if (source.weighted() || source.nan_policy == NanPolicy::omit) {
       usual_ = usual_ && block.screen(source, sets).flaws == 0.0;
@@ -261,6 +332,13 @@ LaneRecords<D> solve_lanes_with_errors(const Form& form, const Source& source,
   return source.width == kCovarianceWidth<D>
              ? LaneSolver<D, kCovarianceWidth<D>>(source, sets, conditions).solve(form)
              : LaneSolver<D, 2 * D>(source, sets, conditions).solve(form);
+}
+
+YorkRecords solve_york_lanes(const TimeScale& scale, const Source& source,
+                             std::span<const Rows> sets, const Conditions<Pack, 2>& conditions) {
+  const bool uncorrelated = source.is_constant(4) && source.read(4, 0, 0).high == 0;
+  return uncorrelated ? LaneSolver<2, 4>(source, sets, conditions).solve_york(scale, conditions)
+                      : LaneSolver<2, 5>(source, sets, conditions).solve_york(scale, conditions);
 }
 
 template LaneRecords<2> solve_lanes_with_errors(const Form&, const Source&, std::span<const Rows>,

@@ -7,33 +7,9 @@
 #include "platform/fold.hpp"
 #include "solvers/errors/deviations.hpp"
 #include "solvers/errors/residuals.hpp"
+#include "solvers/errors/york_errors.hpp"
 
 namespace fitline::FITLINE_ISA {
-
-// kLanes points, in a chart where lines are v = t u + constant. The flat chart has (u, v) =
-// (x, y), and the steep chart (y, x).
-struct YorkPack {
-  // Added to each variance, where the smallest error that is not zero is about 1. It keeps the
-  // weight of an exact point finite, and rounds away everywhere else.
-  static constexpr double kLeastVariance = 0x1p-56;
-
-  Pack u, v, error_u, error_v, rho;
-  Pack used;  // 1 or 0
-
-  // Of the residual v - t u. As a sum of squares, it keeps its digits as |rho| nears 1.
-  [[nodiscard]] FITLINE_INLINE Pack variance(double t) const {
-    const Pack tilted = error_u * t;
-    const Pack shared = mul_sub(rho, tilted, error_v);
-    const Pack own =
-        mul_add(tilted * tilted, (1.0 - rho) * (1.0 + rho), Pack(kLeastVariance * (1 + t * t)));
-    return mul_add(shared, shared, own);
-  }
-
-  // Half its derivative in t.
-  [[nodiscard]] FITLINE_INLINE Pack variance_slope(double t) const {
-    return mul_add(error_u, mul_sub(rho, error_v, error_u * t), Pack(kLeastVariance * t));
-  }
-};
 
 template <int D>
 class ErrorPoints {

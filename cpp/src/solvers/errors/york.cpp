@@ -11,8 +11,6 @@
 namespace fitline::FITLINE_ISA {
 namespace {
 
-using Columns = RegressionColumns;
-
 struct Trial {
   bool steep = false;
   double t = 0;
@@ -59,19 +57,10 @@ class YorkSearch {
   // Whether every direction fits equally well.
   [[nodiscard]] bool flat() const { return flat_; }
 
-  struct Line {
-    Vec<double, 2> centre;
-    double chi2;
-    double slope_error;
-    double height_error;
-    double waist;
-    double lean;
-    double blur;
-    double noise;
-  };
+  // Where `describe` last found the weighted centroid.
+  [[nodiscard]] const Vec<double, 2>& centre() const { return centre_; }
 
-  // The errors of York and others (2004), from the points' adjusted x.
-  Line describe(bool steep, double slope) {
+  YorkErrors<double> describe(bool steep, double slope) {
     for (int round = 0; free_ && round < 6; ++round) {
       const auto [w, wu, wv] = points_.sum<3>(steep, centre_, [&](auto& sums, const YorkPack& p) {
         const Pack weight = p.used / p.variance(slope);
@@ -84,44 +73,12 @@ class YorkSearch {
           kEpsilon * (abs(centre_[0] - before[0]) + abs(centre_[1] - before[1]));
       if (w * rounding * rounding <= kEpsilon * best_.chi2) break;
     }
-    const auto adjusted_x = [&](const YorkPack& p, Pack weight) {
-      return mul_add(weight * mul_sub(Pack(slope), p.u, p.v), p.variance_slope(slope), p.u);
-    };
-    const auto [w, wx, chi2] = points_.sum<3>(steep, centre_, [&](auto& sums, const YorkPack& p) {
-      const Pack weight = p.used / p.variance(slope);
-      const Pack r = mul_sub(Pack(slope), p.u, p.v);
-      add_to(sums, {weight, weight * adjusted_x(p, weight), weight * r * r});
+    return york_errors(slope, free_, [&]<std::size_t K>(std::array<double, K>, const auto& add) {
+      return points_.sum<K>(steep, centre_, add);
     });
-    const double waist = free_ ? wx / w : 0;
-    const double per_weight = free_ ? 1 / w : 0;
-    const auto [squares, leans, blurs, noises] =
-        points_.sum<4>(steep, centre_, [&](auto& sums, const YorkPack& p) {
-          const Pack weight = p.used / p.variance(slope);
-          const Pack x = adjusted_x(p, weight) - waist;
-          const Pack lever = weight * x * x;
-          const Pack area = weight * p.error_u * p.error_v;
-          const Pack blur =
-              area * area * (1.0 - p.rho) * (1.0 + p.rho);  // the weight times x's variance
-          add_to(sums, {lever, lever * weight * p.variance_slope(slope), lever * blur,
-                        blur * (1.0 - weight * per_weight)});
-        });
-    const double error = 1 / sqrt(squares);
-    return {centre_,
-            chi2,
-            error,
-            sqrt(per_weight),
-            waist,
-            leans / squares * error,
-            sqrt(blurs / squares) * error,
-            sqrt(max(noises, 0.0)) * error};
   }
 
  private:
-  template <std::size_t K>
-  FITLINE_INLINE static void add_to(std::array<Pack, K>& sums, const std::array<Pack, K>& terms) {
-    for (std::size_t i = 0; i < K; ++i) sums[i] += terms[i];
-  }
-
   [[nodiscard]] Interval survey(bool steep, double low, double high) const {
     const double middle = (low + high) / 2;
     const double half = (high - low) / 2;
@@ -204,8 +161,8 @@ class YorkSearch {
 Solution<double, 2> york_solution(const ErrorPoints<2>& points, bool free) {
   YorkSearch search(points, free);
   const Trial best = search.minimise();
-  const YorkSearch::Line line = search.describe(best.steep, best.t);
-  return {.point = {line.centre, {}},
+  const YorkErrors<double> line = search.describe(best.steep, best.t);
+  return {.point = {search.centre(), {}},
           .direction = {best.steep ? best.t : 1, best.steep ? 1 : best.t},
           .axis = best.steep ? 1.0 : 0.0,
           .modes = {line.height_error, -line.waist * line.slope_error, line.slope_error},
@@ -227,7 +184,6 @@ RegressionRecord solve_york(const TimeScale& scale, const Set<2>& set) {
   }
 
   const bool free = set.conditions.through == nullptr;
-  const double ticks = scale.ticks();
   points.place(set.conditions.through);
   YorkSearch search(points, free);
   const Trial best = search.minimise();
@@ -238,24 +194,11 @@ RegressionRecord solve_york(const TimeScale& scale, const Set<2>& set) {
   if (search.flat()) set_status(record, Status::disc);
 
   const double slope = search.flat() ? 0 : (best.steep ? 1 / best.t : best.t);
-  const YorkSearch::Line line = search.describe(false, slope);
-  const double slope_unit = points.unit()[1] / points.unit()[0] * ticks;
-  if (free) {
-    auto [high, low] = points.restore(line.centre);
-    for (int j = 0; j < 2; ++j) shift(high[j], low[j], set.source.origins[j]);
-    record[Columns::kCentroidX] = record[Columns::kAnchorX] = high[0];
-    record[Columns::kCentroidY] = record[Columns::kAnchorY] = high[1];
-    record[Columns::kAnchorXLow] = low[0];
-    record[Columns::kAnchorYLow] = low[1];
-  }
-  record[Columns::kSlope] = slope * slope_unit;
-  record[Columns::kSlopeError] = line.slope_error * points.error_unit() * slope_unit;
-  record[Columns::kHeightError] = line.height_error * points.error_unit() * points.unit()[1];
-  record[Columns::kWaist] = line.waist * points.unit()[0] / ticks;
-  record[Columns::kRootChi2] = sqrt(line.chi2) / points.error_unit();
-  record[Columns::kLean] = line.lean * points.error_unit();
-  record[Columns::kBlur] = line.blur * points.error_unit();
-  record[Columns::kNoise] = line.noise * points.error_unit();
+  const YorkLine<double> line{slope, search.describe(false, slope), points.unit(),
+                              points.error_unit()};
+  SplitPoint<double, 2> centre = points.restore(search.centre());
+  for (int j = 0; j < 2; ++j) shift(centre.high[j], centre.low[j], set.source.origins[j]);
+  line.write(free ? &centre : nullptr, scale.ticks(), record);
   return record;
 }
 
