@@ -33,6 +33,15 @@ py::object group_integers(py::handle object, int workers) {
                   "order"_a = order);
 }
 
+py::object keys_if_interleaved(py::handle object, int workers) {
+  const Array labels(object);
+  const Column column = labels.column();
+  const Index rows = labels.length(0);
+  const auto keys = call_library(
+      workers, [&](Execution execution) { return interleaved_keys(column, rows, execution); });
+  return keys ? to_array(*keys) : py::none();
+}
+
 py::dict numbered(py::handle object) {
   const Array items(object);
   if (items.ndim() != 1) throw py::value_error("the labels are not one-dimensional");
@@ -50,6 +59,7 @@ py::dict numbered(py::handle object) {
 
 void bind_labels(py::module_& module) {
   module.def("group_integers", group_integers);
+  module.def("interleaved_keys", keys_if_interleaved);
   module.def("number_items", numbered);
 }
 

@@ -94,6 +94,12 @@ Selection Request::read_plan(py::handle plan) {
       break;
     case Route::segments:
       return segments();
+    case Route::labels: {
+      const Array labels(field<"indices">(plan));
+      const Column column = labels.column();
+      if (labels.length(0) != input.points.rows) throw py::value_error("a row has no label");
+      return Labels{column, Array(field<"keys">(plan)).values<const Index>()};
+    }
     case Route::lists: {
       const Array matrix(field<"indices">(plan));
       if (matrix.ndim() != 2) throw py::value_error("indices must have shape (m, k)");

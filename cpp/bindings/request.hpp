@@ -8,7 +8,7 @@
 namespace fitline::bindings {
 
 // Which of the library's selections a Python `Plan` stands for.
-FITLINE_ENUM(Route, sets, segments, lists, rolling, nearest, within)
+FITLINE_ENUM(Route, sets, segments, labels, lists, rolling, nearest, within)
 
 // From a `Data`.
 class Input {

@@ -52,6 +52,7 @@ set(kernel_sources
   moments/measure.cpp
   moments/saved.cpp
   selections/cubes.cpp
+  selections/interleaved.cpp
   selections/kdtree.cpp
   selections/neighborhoods.cpp
   selections/ranges.cpp

@@ -12,7 +12,7 @@ from ._results.regression import Regression, YorkRegression
 
 
 def solve_lines(data: Data, by: Any, workers: Any, through: Any, toward: Any) -> Line:
-    request = make_request(data, by, workers, through, toward)
+    request = make_request(data, by, workers, through, toward, needs_rows=isinstance(toward, str))
     return _core.fit(Line, request)._described(request.data.description, request.keys)._reported()
 
 
@@ -39,7 +39,8 @@ def solve_regressions(
 ) -> Regression:
     data = with_per(data, per)
     model = regression_model(method, variance_ratio, errors, data.description)
-    request = make_request(data, by, workers, through)
+    needs_rows = model.errors is not _core.Errors.analytic
+    request = make_request(data, by, workers, through, needs_rows=needs_rows)
     fits = _core.regress(Regression, request, model)
     return fits._described(request.data.description, request.keys)._reported()
 

@@ -49,7 +49,7 @@ class Summary(NamedTuple):
             )
         if self.shape and data.shape == (*self.shape, 1):  # one more row, not a column vector
             data = data._replace(description=about._replace(rows_axis=len(self.shape)))
-        request = make_request(data, by, workers or None)
+        request = make_request(data, by, workers or None, needs_rows=False)
         return Summary(ManyMoments.measure(request), time_dtype, request.data.description)
 
     def plus(self, other: Summary) -> Summary:

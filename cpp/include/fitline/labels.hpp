@@ -22,6 +22,11 @@ struct Groups {
 // enough to count (within twice the rows of each other): number them first.
 std::optional<Groups> group(const Column& labels, Index rows, const Execution& execution = {});
 
+// The keys for `Labels`, which is quicker than `group` for a few groups whose rows are interleaved.
+// None for any other labels.
+std::optional<std::vector<Index>> interleaved_keys(const Column& labels, Index rows,
+                                                   const Execution& execution = {});
+
 // Numbers items of `size` bytes each as they first appear. Writes each row's number to `codes`,
 // and returns the first row of each number.
 std::vector<Index> number_items(const std::byte* items, Index stride, Index size,

@@ -19,6 +19,15 @@ struct Segments {
   Index order_size = 0;
 };
 
+inline constexpr Index kMostLabelSpan = 2048;
+
+// Fit i takes the rows whose label is keys[i]. It never lists them, so it serves only fits that
+// need no more than moments. The keys rise, by less than kMostLabelSpan in all, modulo 2⁶⁴.
+struct Labels {
+  Column labels;  // integers, in the machine's byte order
+  std::span<const Index> keys;
+};
+
 // Fit i takes the rows that line i of a matrix lists. A line may be padded at its end with -1, or
 // with the number of rows.
 struct Lists {
@@ -56,6 +65,6 @@ struct Within {
   const Points* at = nullptr;
 };
 
-using Selection = std::variant<Sets, Segments, Lists, Rolling, Nearest, Within>;
+using Selection = std::variant<Sets, Segments, Labels, Lists, Rolling, Nearest, Within>;
 
 }  // namespace fitline

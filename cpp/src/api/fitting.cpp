@@ -40,6 +40,8 @@ void Fitting::mark_missing(Records& records) const {
 void Fitting::require_rows(const char* what) const {
   if (saved_ != nullptr)
     throw std::invalid_argument(std::string(what) + " needs the points, which Moments do not keep");
+  if (plan_.labels != nullptr)
+    throw std::invalid_argument(std::string(what) + " does not work with Labels; pass Segments");
   if (plan_.searches()) {
     throw std::invalid_argument(
         std::string(what) +

@@ -23,8 +23,8 @@ class Fitting {
   // Whether there are many fits, to rows that doubles hold exactly.
   [[nodiscard]] bool is_many_and_narrow() const;
 
-  // Whether the rows of each fit are known, and without a search.
-  [[nodiscard]] bool has_rows() const { return saved_ == nullptr && !plan_.searches(); }
+  // Whether the rows of each fit can be listed.
+  [[nodiscard]] bool has_rows() const { return saved_ == nullptr && plan_.lists_rows(); }
   void require_rows(const char* what) const;
 
   // Returns the records that run(Call) writes. `effort` is the cost of a row, in summed points.

@@ -24,7 +24,7 @@ void fit_in(const Call& call) {
     return solve_lanes_with_errors<D>(form, job.source, sets, conditions);
   };
   const auto alone = [&](const Set<D>& set) { return solve_with_errors(form, set); };
-  if (!job.plan.searches()) return solve_in_lanes<D>(call, side_by_side, alone);
+  if (job.plan.lists_rows()) return solve_in_lanes<D>(call, side_by_side, alone);
   if (job.plan.fits > 0) {
     throw std::invalid_argument(
         "with Neighbors(k=) or Neighbors(radius=), sigma or covariance must be the same for all "

@@ -12,10 +12,10 @@ inline constexpr Index kChunkRows = 32768;
 // Takes part(first, count) of each chunk of `rows` rows, and joins the parts pairwise with
 // combine(into, other). `effort` is the cost of a row, in summed points.
 template <class Part, class Combine>
-auto fold_chunks(Index rows, Team& team, double effort, const Part& part, const Combine& combine) {
+auto fold_chunks(Index rows, Team& team, double effort, const Part& part, const Combine& combine,
+                 Index most_tasks = 4096) {
   if (rows <= kChunkRows) return part(Index{0}, rows);
-  constexpr Index kMostTasks = 4096;
-  const Index length = kChunkRows * ceil_div(rows, kChunkRows * kMostTasks);
+  const Index length = kChunkRows * ceil_div(rows, kChunkRows * most_tasks);
   const Index tasks = ceil_div(rows, length);
   std::vector<decltype(part(rows, rows))> parts(tasks);
   team.run(tasks, static_cast<double>(rows) * effort, [&](Index task) {

@@ -7,23 +7,10 @@
 #include "input/source.hpp"
 #include "platform/fold.hpp"
 #include "platform/memory.hpp"
+#include "selections/label_reader.hpp"
 
 namespace fitline {
 namespace {
-
-// Calls use(label), where label(row) reads the column's own integer type.
-template <class Use>
-void with_labels(const Column& labels, const Use& use) {
-  with_decoder(labels, [&]<class T, bool Swapped>(Decoder<T, Swapped>) {
-    if constexpr (std::is_integral_v<T> && !Swapped) {
-      use([data = labels.data, stride = labels.stride](Index row) {
-        return Decoder<T>::raw(data + row * stride);
-      });
-    } else {
-      throw std::invalid_argument("labels must be integers in the machine's byte order");
-    }
-  });
-}
 
 std::uint64_t hash_bytes(const std::byte* item, Index size) {
   std::uint64_t hash = 0;
@@ -177,6 +164,46 @@ std::optional<Groups> group(const Column& labels, Index rows, const Execution& e
   return rows <= std::numeric_limits<std::uint32_t>::max()
              ? sort_rows<std::uint32_t>(labels, rows, team)
              : sort_rows<Index>(labels, rows, team);
+}
+
+std::optional<std::vector<Index>> interleaved_keys(const Column& labels, Index rows,
+                                                   const Execution& execution) {
+  if (rows < 0 || (rows > 0 && !labels)) throw std::invalid_argument("labels has no data");
+  Team team(execution, static_cast<double>(rows));
+  // Slots lie on both sides of the first label, and the last is for any label beyond them.
+  using Seen = std::array<bool, 2 * kMostLabelSpan + 1>;
+  std::vector<Index> keys;
+  with_labels(labels, [&](const auto label) {
+    const Index sample = std::min<Index>(rows, 1024);
+    Index falls = 0;
+    for (Index row = 1; row < sample; ++row) falls += label(row) < label(row - 1) ? 1 : 0;
+    if (falls == 0) return;
+    const std::uint64_t low = static_cast<std::uint64_t>(+label(0)) - kMostLabelSpan;
+    const auto of_chunk = [&](Index first, Index count) {
+      const auto read = label;
+      const std::uint64_t base = low;
+      Seen seen = {};
+      for (Index row = first; row < first + count; ++row)
+        seen[std::min<std::uint64_t>(static_cast<std::uint64_t>(+read(row)) - base,
+                                     seen.size() - 1)] = true;
+      return seen;
+    };
+    if (of_chunk(0, sample).back()) return;
+    const Seen seen = fold_chunks(
+        rows, team, 1, of_chunk,
+        [](Seen& into, const Seen& other) {
+          std::ranges::transform(into, other, into.begin(), std::logical_or());
+        },
+        64);
+    for (std::size_t slot = 0; slot < seen.size() && !seen.back(); ++slot) {
+      if (seen[slot]) keys.push_back(static_cast<Index>(low + slot));
+    }
+    // Labels at both ends of a 64-bit type are neighbours modulo 2⁶⁴, but not in order.
+    using Label = decltype(label(0));
+    if (!keys.empty() && static_cast<Label>(keys.back()) < static_cast<Label>(keys.front()))
+      keys.clear();
+  });
+  return !keys.empty() && lie_close(keys) ? std::optional(keys) : std::nullopt;
 }
 
 std::vector<Index> number_items(const std::byte* items, Index stride, Index size,

@@ -1,6 +1,7 @@
 #include "selections/plan.hpp"
 
 #include "input/checks.hpp"
+#include "selections/label_reader.hpp"
 
 namespace fitline {
 namespace {
@@ -36,6 +37,15 @@ struct Planner {
     plan.fits = std::ssize(by.offsets) - 1;
     plan.offsets = by.offsets.data();
     if (by.order) plan.index = checked_index(by.order);
+  }
+
+  void operator()(const Labels& by) const {
+    require(by.labels || source.rows == 0, "labels has no data");
+    require(lie_close(by.keys), "keys must rise, by less than kMostLabelSpan in all");
+    plan.kind = Plan::Kind::labelled;
+    plan.labels = &by;
+    plan.fits = std::ssize(by.keys);
+    plan.length = source.rows / std::max<Index>(plan.fits, 1);
   }
 
   void operator()(const Lists& by) const {

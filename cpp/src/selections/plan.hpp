@@ -12,6 +12,7 @@ struct Plan {
   enum class Kind : std::uint8_t {
     stack,     // each set of the source, whole
     segments,  // rows offsets[i] to offsets[i + 1], or those places of `index`
+    labelled,  // the rows whose label is key i
     lists,     // the `length` rows that line i of the matrix `index` names
     windows,   // the `length` rows that end at row i
     ranges,    // any other windows: see WindowBounds
@@ -32,6 +33,7 @@ struct Plan {
   double radius = kInfinity;
   const Source* queries = nullptr;  // null for the points themselves
 
+  const Labels* labels = nullptr;
   const Rolling* rolling = nullptr;
   Index set_rows = 0;
   std::optional<WindowBounds> bounds;  // of `ranges`, once prepared
@@ -42,7 +44,9 @@ struct Plan {
   [[nodiscard]] bool slides() const { return kind == Kind::windows || kind == Kind::ranges; }
   [[nodiscard]] bool searches() const { return kind == Kind::nearest || kind == Kind::within; }
 
-  // The three below serve the kinds whose rows are known without a search. They count the fits in
+  [[nodiscard]] bool lists_rows() const { return !searches() && kind != Kind::labelled; }
+
+  // The three below serve the kinds that list their rows. They count the fits in
   // the order of working, and `result_of` says where each belongs among the results.
   [[nodiscard]] Index result_of(Index fit) const {
     return bounds ? fit - fit % set_rows + bounds->row_at(fit % set_rows) : fit;

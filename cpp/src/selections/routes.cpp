@@ -14,6 +14,8 @@ void measure_sets(const Job& job, const Sink<D>& sink) {
     measure_windows(job, sink);
   } else if (plan.kind == Plan::Kind::ranges) {
     measure_ranges(job, sink);
+  } else if (plan.kind == Plan::Kind::labelled) {
+    measure_interleaved(job, sink);
   } else if (is_cube(job)) {
     measure_cube(job, sink);
   } else if (plan.searches()) {

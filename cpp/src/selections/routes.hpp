@@ -16,6 +16,8 @@ template <int D>
 void measure_ranges(const Job& job, const Sink<D>& sink);
 template <int D>
 void measure_neighborhoods(const Job& job, const Sink<D>& sink);
+template <int D>
+void measure_interleaved(const Job& job, const Sink<D>& sink);
 
 bool is_cube(const Job& job);
 template <int D>

@@ -13,6 +13,9 @@ from .axes import PLAIN, Axis
 from .columns import Data
 from .objects import is_missing
 from .reading import Reading, check_index, in_memory, unwrap
+from .selections import Plan
+
+_FEWEST_INTERLEAVED_ROWS = 1 << 17  # fewer stay in cache, however they are read
 
 
 class Groups(NamedTuple):
@@ -43,19 +46,44 @@ def group(
     labels: ArrayLike, data: Data, workers: int, name: str = "by"
 ) -> tuple[Groups, tuple[Axis, ...]]:
     """Sort the rows by label, leaving out those whose label is missing. Also the labels' axes."""
-    columns = None
-    if isinstance(labels, np.ndarray) and labels.dtype.names:
-        columns = [(field, labels[field]) for field in labels.dtype.names]
-    elif type(labels) is not np.ndarray and library_of(type(labels)) in FRAME_LIBRARIES:
-        columns = key_columns(labels)
+    columns = _key_columns(labels)
     if not columns:
-        coded, axis = _read(name, labels, data)
-        return _group_coded(coded, workers), () if axis is PLAIN else (axis,)
+        coded, axes = _read_one(name, labels, data)
+        return _group_coded(coded, workers), axes
     names = [name if isinstance(name, str) else f"key_{j}" for j, (name, _) in enumerate(columns)]
     if len(set(names)) < len(names):
         raise ValueError(f"{name} has several columns of one name, {names}; rename them")
     parts, axes = zip(*(_read(name, column, data) for _, column in columns), strict=True)
     return _group_several(names, parts, workers), axes
+
+
+def plan_for(
+    labels: ArrayLike, data: Data, workers: int, needs_rows: bool
+) -> tuple[Plan, Array, tuple[Axis, ...]]:
+    """With the keys and their axes. Unless a fit `needs_rows`, they may be left unsorted."""
+    if needs_rows or data.shape[-1] < _FEWEST_INTERLEAVED_ROWS or _key_columns(labels):
+        groups, axes = group(labels, data, workers)
+    else:
+        coded, axes = _read_one("by", labels, data)
+        if (used := _core.interleaved_keys(coded.codes, workers)) is not None:
+            used = used if coded.keys is None else used[used >= 0]
+            keys = used.astype(coded.codes.dtype) if coded.keys is None else coded.keys[used]
+            return Plan(_core.Route.labels, len(keys), indices=coded.codes, keys=used), keys, axes
+        groups = _group_coded(coded, workers)
+    keys, offsets, order = groups
+    return Plan(_core.Route.segments, len(keys), offsets, order), keys, axes
+
+
+def _key_columns(labels: Any) -> list[tuple[Any, Any]] | None:
+    if isinstance(labels, np.ndarray) and labels.dtype.names:
+        return [(field, labels[field]) for field in labels.dtype.names]
+    is_frame = type(labels) is not np.ndarray and library_of(type(labels)) in FRAME_LIBRARIES
+    return key_columns(labels) if is_frame else None
+
+
+def _read_one(name: str, labels: ArrayLike, data: Data) -> tuple[_Coded, tuple[Axis, ...]]:
+    coded, axis = _read(name, labels, data)
+    return coded, () if axis is PLAIN else (axis,)
 
 
 def _read(name: str, labels: ArrayLike, data: Data) -> tuple[_Coded, Axis]:

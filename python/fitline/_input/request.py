@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from .._core import Route
 from .._types import Array, ArrayLike
 from .columns import Data
-from .labels import group
+from .labels import plan_for
 from .options import worker_count
 from .pins import Pins, pins_for
 from .rolling import Rolling
@@ -24,7 +24,13 @@ class Request(NamedTuple):
 
 
 def make_request(
-    data: Data, by: Any, workers: Any, through: ArrayLike = None, toward: ArrayLike = None
+    data: Data,
+    by: Any,
+    workers: Any,
+    through: ArrayLike = None,
+    toward: ArrayLike = None,
+    *,
+    needs_rows: bool = True,
 ) -> Request:
     threads = worker_count(workers)
     shape, keys, plan = data.shape[:-1], None, _WHOLE_SETS
@@ -35,8 +41,7 @@ def make_request(
         if isinstance(by, Selection):
             plan = by._plan(data, threads)
         else:
-            (keys, offsets, order), axes = group(by, data, threads)
-            plan = Plan(Route.segments, len(keys), offsets, order)
+            plan, keys, axes = plan_for(by, data, threads, needs_rows)
         shape += (plan.fits,)
         if axes or data.naming:
             layout = (

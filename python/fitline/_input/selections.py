@@ -27,6 +27,7 @@ class Plan(NamedTuple):
     center: bool = False
     on: Array | None = None
     extra_span: float = 0.0
+    keys: Array | None = None
 
     @property
     def fit_for_each_row(self) -> bool:

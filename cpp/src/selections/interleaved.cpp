@@ -1,0 +1,109 @@
+// A few groups whose rows are interleaved. Each chunk of rows is sorted and measured while it is in
+// cache, and the chunks' moments are merged group by group.
+#include <numeric>
+
+#include "platform/fold.hpp"
+#include "selections/batcher.hpp"
+#include "selections/label_reader.hpp"
+#include "selections/routes.hpp"
+
+namespace fitline::FITLINE_ISA {
+namespace {
+
+template <int D>
+using GroupMoments = std::vector<Moments<double, D>>;
+
+template <int D>
+class Collector final : public Sink<D> {
+ public:
+  explicit Collector(GroupMoments<D>& groups) : groups_(groups) {}
+
+  void take(const Moments<double, D>& moments, Index fit) const override { groups_[fit] = moments; }
+  void take(const Moments<Pack, D>& moments, const Places& places) const override {
+    for (int lane = 0; lane < places.count; ++lane)
+      zip_moments(groups_[places.fit(lane)], moments,
+                  [=](double& own, Pack all) { own = to_lanes(all)[lane]; });
+  }
+
+ private:
+  GroupMoments<D>& groups_;
+};
+
+// A counting sort of one chunk. Slot s has the label keys[0] + s, and the last slot any other.
+struct ChunkOrder {
+  std::array<std::uint16_t, kChunkRows> slots;
+  std::array<Index, kChunkRows> rows;
+  std::array<std::uint32_t, kMostLabelSpan + 2> ends;
+
+  void sort(const Labels& by, Index first, Index count) {
+    const auto low = static_cast<std::uint64_t>(by.keys.front());
+    const std::uint64_t other = static_cast<std::uint64_t>(by.keys.back()) - low + 1;
+    std::fill_n(ends.begin(), other + 1, 0);
+    with_labels(by.labels, [&](const auto label) {
+      for (Index i = 0; i < count; ++i) {
+        const auto slot = std::min(static_cast<std::uint64_t>(+label(first + i)) - low, other);
+        slots[i] = static_cast<std::uint16_t>(slot);
+        ++ends[slot];
+      }
+    });
+    std::exclusive_scan(ends.begin(), ends.begin() + other + 1, ends.begin(), 0U);
+    for (Index i = 0; i < count; ++i) rows[ends[slots[i]]++] = first + i;
+  }
+};
+
+template <int D>
+GroupMoments<D> measure_chunk(const Job& job, Index first, Index count) {
+  const Labels& by = *job.plan.labels;
+  const auto order = make_scratch<ChunkOrder>();
+  order->sort(by, first, count);
+  const Column index = Column::of(order->rows.data());
+  GroupMoments<D> groups(by.keys.size(), Moments<double, D>::empty());
+  const Collector<D> collector(groups);
+  Batcher<D> batcher(job, collector);
+  for (Index fit = 0; fit < job.plan.fits; ++fit) {
+    const auto slot =
+        static_cast<std::uint64_t>(by.keys[fit]) - static_cast<std::uint64_t>(by.keys.front());
+    const Index start = slot == 0 ? 0 : order->ends[slot - 1];
+    if (order->ends[slot] > start)
+      batcher.add(fit, Rows{0, start, order->ends[slot] - start, &index});
+  }
+  batcher.finish();
+  return groups;
+}
+
+template <int D>
+void merge_groups(GroupMoments<D>& into, const GroupMoments<D>& other) {
+  for (std::size_t fit = 0; fit < into.size(); ++fit) merge(into[fit], other[fit]);
+}
+
+// Halving keeps the rounding at log n, and the memory at log n chunks.
+template <int D>
+GroupMoments<D> measure_rows(const Job& job, Index first, Index count) {
+  job.team.checkpoint();
+  if (count <= kChunkRows) return measure_chunk<D>(job, first, count);
+  const Index half = ceil_div(count, 2 * kChunkRows) * kChunkRows;
+  GroupMoments<D> groups = measure_rows<D>(job, first, half);
+  merge_groups(groups, measure_rows<D>(job, first + half, count - half));
+  return groups;
+}
+
+}  // namespace
+
+template <int D>
+void measure_interleaved(const Job& job, const Sink<D>& sink) {
+  if (job.plan.fits == 0) return;
+  constexpr Index kMostTasks = 64;
+  const Index rows = job.source.rows;
+  const GroupMoments<D> groups = fold_chunks(
+      rows, job.team, 8,
+      [&](Index first, Index count) { return measure_rows<D>(job, first, count); }, merge_groups<D>,
+      kMostTasks);
+  Batcher<D> batcher(job, sink);
+  for (Index fit = 0; fit < job.plan.fits; ++fit) batcher.add(fit, groups[fit]);
+  batcher.finish();
+}
+
+template void measure_interleaved<2>(const Job&, const Sink<2>&);
+template void measure_interleaved<3>(const Job&, const Sink<3>&);
+
+}  // namespace fitline::FITLINE_ISA
