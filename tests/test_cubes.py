@@ -257,7 +257,7 @@ def test_a_stacked_grid_unstacks():
 
 
 @pytest.mark.parametrize("dtype", ["f4", "f8"])
-@pytest.mark.parametrize("shape", [(65, 17), (131, 5, 67), (70, 3, 2, 40)])
+@pytest.mark.parametrize("shape", [(9, 3, 6), (65, 17), (131, 5, 67), (70, 3, 2, 40)])
 def test_a_cube_with_time_first_has_the_bits_of_one_with_time_last(dtype, shape):
     rng = np.random.default_rng(0)
     x, y, weights = (rng.normal(3, 1, size=shape).astype(dtype) for _ in range(3))

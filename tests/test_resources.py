@@ -28,6 +28,11 @@ LATTICE = RNG.integers(0, 40, (60_000, 3))  # full of ties
 ONE_GIANT = Segments([*range(0, 3000, 10), *range(1_100_000, 1_200_000, 77)])
 
 JOBS = {
+    "a few interleaved groups": lambda **o: fitline.fit(POINTS, by=LABELS % 300, **o),
+    "a cube": lambda **o: fitline.regress(X[:100], Y.copy().reshape(100, 60, 200), axis=0, **o),
+    "short York sets": lambda **o: fitline.york(
+        *(c[:90_000].reshape(-1, 9) for c in (X, Y, ERRORS, ERRORS[::-1])), **o
+    ),
     "one set": lambda **o: fitline.fit(POINTS, **o),
     "weights": lambda **o: fitline.regress(X, Y, weights=ERRORS, **o),
     "stack": lambda **o: fitline.fit(POINTS.reshape(-1, 12, 3), **o),
@@ -161,6 +166,7 @@ def test_memory_beyond_the_input():
         "fitline.fit(np.broadcast_to(p, (10**5, *p.shape)))",
         "fitline.york(p[:, 0], p[:, 1], 1, p[:, 2], by=fitline.Rolling(10**5))",
         "fitline.york(*p.T[:2], 1, 1, by=fitline.Rolling(1e5, on=np.arange(len(p)), center=True))",
+        "fitline.regress(p[:500, 0], np.broadcast_to(p.reshape(500, -1), (999, 500, 3000)), axis=1)",
         "fitline.fit_with_errors(p, sigma=p**4)",
         "fitline.find_lines(np.broadcast_to(p, (20, *p.shape)), threshold=1e-3)",
         "fitline.split_lines(np.broadcast_to(p, (50, *p.shape)), threshold=0.3)",

@@ -75,6 +75,15 @@ void selections(const std::vector<double>& values) {
   const Groups groups = group(Column::of(labels.data()), std::ssize(labels), {4}).value();
   expect_beam(lines("labels", steps_of(values), groups.segments())[0], kSteps - 100, 100, "labels");
 
+  for (Index row = 0; row < std::ssize(labels); ++row) labels[row] = row % kCorners == 0 ? 7 : 2;
+  const Column interleaved = Column::of(labels.data());
+  const std::vector<Index> keys = interleaved_keys(interleaved, std::ssize(labels), {4}).value();
+  const Line edge = lines("interleaved", steps_of(values), Labels{interleaved, keys})[1];
+  expect(keys == std::vector<Index>{2, 7} && edge.count() == kSteps, "interleaved");
+  expect_near(edge.rms(), 0, 8 * kEpsilon * edge.spread()[0], "interleaved");
+  for (int j = 0; j < 3; ++j)
+    expect_near(edge.direction()[j], kAxes[0][j] / 7, 32 * kEpsilon, "interleaved");
+
   for (const Index steps : {5, 1250}) {
     const Many<Line> windows =
         lines("windows", steps_of(values, 50'000), Rolling{kCorners * steps});

@@ -1,5 +1,7 @@
 #include "input/gather.hpp"
 
+#include <cstring>
+
 namespace fitline::FITLINE_ISA {
 
 Gather::Gather(const Source& source, const Rows& rows) : source_(source), side_by_side_(false) {
@@ -9,6 +11,13 @@ Gather::Gather(const Source& source, const Rows& rows) : source_(source), side_b
 Gather::Gather(const Source& source, std::span<const Rows> sets)
     : source_(source), side_by_side_(true) {
   plan(sets);
+  const auto is_whole = [&](const Rows& rows) {
+    return rows.first == 0 && rows.count == source.rows &&
+           rows.set - sets[0].set == &rows - sets.data();
+  };
+  abreast_ = !source.stack.empty() && !indexed_ && used_ == kLanes &&
+             std::ranges::all_of(sets, is_whole) &&
+             sets[0].set % source.stack.back() + kLanes <= source.stack.back();
 }
 
 void Gather::plan(std::span<const Rows> sets) {
@@ -25,7 +34,9 @@ void Gather::plan(std::span<const Rows> sets) {
       list_rows(source_, rows, listed);
       std::fill(listed + rows.count, listed + longest_, 0);
       run.rows = listed;
-      if (source_.rows > kRowsInCache) prefetch(run);
+      const bool sparse =
+          rows.count > 0 && std::abs(listed[rows.count - 1] - listed[0]) > 16 * rows.count;
+      if (source_.rows > kRowsInCache && sparse) prefetch(run);
     }
     ++used_;
   }
@@ -67,7 +78,27 @@ FITLINE_INLINE void Gather::copy(const Column& column, const Store& store) const
   }
 }
 
+// For sets of a stack that share a column, or whose values are neighbours, as in a cube.
+template <class T>
+FITLINE_INLINE bool Gather::copy_abreast(const Column& column, double* high) const {
+  if (!abreast_ || !holds(column, type_of<T>())) return false;
+  const Index apart = column.stack_strides[source_.stack.size() - 1];
+  const std::byte* start = source_.start(column, runs_[0].set);
+  if (apart != 0 && apart != sizeof(T)) return false;
+  for (Index i = 0, longest = longest_, stride = column.stride; i < longest; ++i, start += stride) {
+    std::array<T, kLanes> values;
+    if (apart != 0) {
+      prefetch_ahead(start, 128);
+      std::memcpy(values.data(), start, sizeof values);
+    }
+    (apart != 0 ? load_pack(values.data()) : Pack(Decoder<T>::raw(start)))
+        .store_aligned(high + i * kLanes);
+  }
+  return true;
+}
+
 bool Gather::column(const Column& column, double origin, double* high, Plane& low) const {
+  if (copy_abreast<float>(column, high) || copy_abreast<double>(column, high)) return false;
   return with_decoder(column, [&]<class Decode>(Decode) {
     if (indexed_ && used_ == kLanes && !Decode::kWide) {
       // A pack at a time, which takes an eighth of the stores. Short sets are padded with row 0.

@@ -49,12 +49,15 @@ class Gather {
 
   void prefetch(const Run& run) const;
   void plan(std::span<const Rows> sets);
+  template <class T>
+  bool copy_abreast(const Column& column, double* high) const;
   template <class Decode, class Store>
   void copy(const Column& column, const Store& store) const;
 
   const Source& source_;
   bool side_by_side_;
   bool indexed_ = false;  // all of the sets are, or none
+  bool abreast_ = false;  // the lanes hold whole sets that follow each other on one axis
   Index longest_ = 0;
   int used_ = 0;
   std::array<Run, kLanes> runs_;

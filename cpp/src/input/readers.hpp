@@ -42,11 +42,11 @@ struct Interleaved {
     const T* first = values + row * D;
     Vec<Pack, D> mixed;
     UNROLLED_FOR (int j = 0; j < D; ++j) {
-#if defined(__AVX2__) && !defined(__AVX512F__)
-      mixed[j] = in_register(load_halves(first + 2 * j, first + 2 * (D + j)));
-#else
-      mixed[j] = in_register(load_pack(first + j * kLanes));
-#endif
+      if constexpr (kByHalves) {
+        mixed[j] = in_register(load_halves(first + 2 * j, first + 2 * (D + j)));
+      } else {
+        mixed[j] = in_register(load_pack(first + j * kLanes));
+      }
     }
     constexpr auto kOrder = std::make_integer_sequence<int, kLanes>();
     if constexpr (D == 2) {
@@ -61,14 +61,22 @@ struct Interleaved {
   }
 
  private:
+  // Each half of the packs then holds two whole rows, and no value need cross between halves.
+  static constexpr bool kByHalves = kLanes == 4 && std::is_same_v<T, double>;
+
   // Coordinate J of row i is value i * D + J of those that were loaded.
   template <int J, int... I>
   FITLINE_INLINE static Pack pick(const Vec<Pack, D>& mixed, std::integer_sequence<int, I...>) {
-    if constexpr (kLanes <= 4) {  // each half of the packs holds two whole rows
+    if constexpr (kByHalves) {
       return shuffle<(I % 2 * kLanes + I / 2 * 2 + (I % 2 * D + J) % 2)...>(mixed[J / 2],
                                                                             mixed[(D + J) / 2]);
     } else if constexpr (D == 2) {
       return shuffle<(I * D + J)...>(mixed[0], mixed[1]);
+    } else if constexpr (kLanes == 4) {
+      // AVX2 lacks a two-source permute. The wanted values sit in different lanes: blend first.
+      const Pack two = shuffle<(I % 3 == J ? I : I + kLanes)...>(mixed[0], mixed[1]);
+      const Pack three = shuffle<((I + 2 * kLanes) % 3 == J ? I + kLanes : I)...>(two, mixed[2]);
+      return shuffle<((I * D + J) % kLanes)...>(three, three);
     } else {
       const Pack two = shuffle<(I * D + J < 2 * kLanes ? I * D + J : 0)...>(mixed[0], mixed[1]);
       return shuffle<(I * D + J < 2 * kLanes ? I : I * D + J - kLanes)...>(two, mixed[2]);

@@ -109,23 +109,22 @@ FITLINE_INLINE Pack load_pack(const T* values) {
   }
 }
 
-#if defined(__AVX2__) && !defined(__AVX512F__)
-// Two values from each place. That costs less than to move them between the halves later.
-FITLINE_INLINE Pack load_halves(const double* low, const double* high) {
-  return _mm256_loadu2_m128d(high, low);
-}
-FITLINE_INLINE Pack load_halves(const float* low, const float* high) {
-  return _mm256_cvtps_pd(
-      _mm_loadh_pi(_mm_castsi128_ps(_mm_loadu_si64(low)), reinterpret_cast<const __m64*>(high)));
-}
-#endif
-
 // The pack whose lane i is value(i).
 template <class Value>
 FITLINE_INLINE Pack from_lanes(const Value& value) {
   return [&]<int... Lane>(std::integer_sequence<int, Lane...>) FITLINE_INLINE_LAMBDA {
     return Pack(static_cast<double>(value(Lane))...);
   }(std::make_integer_sequence<int, kLanes>());
+}
+
+// Half a pack from each place.
+FITLINE_INLINE Pack load_halves(const double* low, const double* high) {
+#if defined(__AVX__) && !defined(__AVX512F__)
+  return _mm256_loadu2_m128d(high, low);
+#else
+  return from_lanes(
+      [=](int lane) { return (2 * lane < kLanes ? low : high)[lane % (kLanes / 2)]; });
+#endif
 }
 
 FITLINE_INLINE Vec<double, kLanes> to_lanes(Pack pack) {

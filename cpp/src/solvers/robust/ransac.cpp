@@ -59,10 +59,10 @@ class Consensus {
 
   [[nodiscard]] double count_inliers(const TrialLine<D>& line) const {
     const double limit2 = threshold_ * threshold_;
-    return set_.template sum<1>(
-        set_.cloud, line, [=](auto& sums, const Offsets<D>& at, Pack prior) {
-          sums[0] = select(at.distance2 <= limit2 && prior > 0.0, sums[0] + 1.0, sums[0]);
-        })[0];
+    return set_.template sum<1>(set_.cloud, line,
+                                [=](auto& sums, const Offsets<D>& at, Pack prior) {
+                                  sums[0] += Pack(at.distance2 <= limit2 && prior > 0.0);
+                                })[0];
   }
 
   auto keep_within(const TrialLine<D>& line, double thresholds) {
