@@ -166,7 +166,7 @@ def test_memory_beyond_the_input():
         "fitline.fit(np.broadcast_to(p, (10**5, *p.shape)))",
         "fitline.york(p[:, 0], p[:, 1], 1, p[:, 2], by=fitline.Rolling(10**5))",
         "fitline.york(*p.T[:2], 1, 1, by=fitline.Rolling(1e5, on=np.arange(len(p)), center=True))",
-        "fitline.regress(p[:500, 0], np.broadcast_to(p.reshape(500, -1), (999, 500, 3000)), axis=1)",
+        "fitline.regress(p[:500, 0], np.broadcast_to(cube, (9999, *cube.shape)), axis=1)",
         "fitline.fit_with_errors(p, sigma=p**4)",
         "fitline.find_lines(np.broadcast_to(p, (20, *p.shape)), threshold=1e-3)",
         "fitline.split_lines(np.broadcast_to(p, (50, *p.shape)), threshold=0.3)",
@@ -183,6 +183,7 @@ def test_ctrl_c_stops_a_long_call(call):
         import os, signal, threading, time
         signal.signal(signal.SIGINT, signal.default_int_handler)
         p = np.random.default_rng(0).random((500_000, 3))
+        cube = p.reshape(500, -1)
         endless = np.broadcast_to(p[0], (10**14, 3))
         fitline.theil_sen([0, 1], [0, 1])  # so that the signal cannot land in SciPy's import
         threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()
