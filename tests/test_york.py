@@ -204,3 +204,13 @@ def test_sets_side_by_side_agree_with_each_alone(exact, through, noise, rho):
         assert_allclose([fit.slope_stderr, fit.r], [alone.slope_stderr, alone.r], rtol=1e-10)
         assert_allclose(fit.confidence_band(x[i]), alone.confidence_band(x[i]), rtol=1e-9)
         assert fit.chi2 == pytest.approx(alone.chi2, rel=1e-12 * slopes[i, 0] / noise)
+
+
+@pytest.mark.parametrize("share", [0, 1])
+def test_a_far_and_doubtful_first_row_costs_a_stack_no_digits(share):
+    x, y = np.array([[1e9, 0.1, 1.2, 2.3, 3.1, 4.7], [2e9, 1.3, 3.3, 5.7, 7.1, 10.5]])
+    sy = np.array([300, 0.1, 0.1, 0.1, 0.1, 0.1])
+    alone, fits = fitline.york(x, y, share * sy, sy), fitline.york([x, x], [y, y], share * sy, sy)
+    lines = fitline.fit_with_errors([x, x], [y, y], sigma=(share * sy, sy))
+    assert_allclose([*fits.chi2, *lines.chi2], alone.chi2, rtol=1e-11)
+    assert_allclose(fits.intercept, alone.intercept, rtol=1e-12)

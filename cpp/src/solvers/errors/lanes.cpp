@@ -37,20 +37,19 @@ class LaneSolver {
         rows_(std::ranges::max(sets, {}, &Rows::count).count),
         usual_(first_lanes(std::ssize(sets)) && PackMask(conditions.origins == nullptr)) {
     load(source, sets);
-    const Planes<double, N> values = block_->reader();
-    // The origin is the first point, unless the line is held to one.
-    origin_ = free_ ? SplitPoint<Pack, D>{filled<D>(Pack(0.0)), filled<D>(Pack(0.0))}
-                    : *conditions.through;
     for (Index i = 0; i < rows_; ++i) {
-      const Vec<Pack, N> row = values.load(i * kLanes);
       const PackMask used = is_used(i);
+      UNROLLED_FOR (int j = 0; j < D; ++j)
+        typical_[j] = max(typical_[j], zero_unless(used, own_error(i, j)));
+      count_ += Pack(used);
+    }
+    origin_ =
+        free_ ? SplitPoint<Pack, D>{surest_point(), filled<D>(Pack(0.0))} : *conditions.through;
+    for (Index i = 0; i < rows_; ++i) {
       UNROLLED_FOR (int j = 0; j < D; ++j) {
-        origin_.high[j] = select(PackMask(free_) && used && count_ == 0.0, row[j], origin_.high[j]);
-        extent_[j] = select(used, max(extent_[j], abs(row[j] - origin_.high[j])), extent_[j]);
-        typical_[j] =
-            select(used, max(typical_[j], row[kHasMatrices ? D + j * D + j : D + j]), typical_[j]);
+        const Pack offset = load_pack(&block_->high[j][i * kLanes]) - origin_.high[j];
+        extent_[j] = max(extent_[j], zero_unless(is_used(i), abs(offset)));
       }
-      count_ = select(used, count_ + 1.0, count_);
     }
     UNROLLED_FOR (int j = 0; j < D; ++j) {
       if constexpr (kHasMatrices) typical_[j] = sqrt(typical_[j]);
@@ -130,6 +129,27 @@ class LaneSolver {
 
  private:
   static constexpr bool kHasMatrices = N == kCovarianceWidth<D>;
+
+  // A deviation, or with matrices a variance.
+  [[nodiscard]] FITLINE_INLINE Pack own_error(Index i, int j) const {
+    return load_pack(&block_->high[kHasMatrices ? D + j * D + j : D + j][i * kLanes]);
+  }
+
+  // As the origin, a far point with large errors would round away the digits of the others.
+  [[nodiscard]] FITLINE_INLINE Vec<Pack, D> surest_point() const {
+    Vec<Pack, D> point = filled<D>(Pack(0.0));
+    Pack least = kInfinity;
+    for (Index i = 0; i < rows_; ++i) {
+      Pack doubt = 0.0;
+      UNROLLED_FOR (int j = 0; j < D; ++j)
+        doubt = mul_add(own_error(i, j), invert_binade(binade(typical_[j])), doubt);
+      const PackMask surer = is_used(i) && doubt < least;
+      least = select(surer, doubt, least);
+      UNROLLED_FOR (int j = 0; j < D; ++j)
+        point[j] = select(surer, load_pack(&block_->high[j][i * kLanes]), point[j]);
+    }
+    return point;
+  }
 
   FITLINE_INLINE Solution<Pack, D> best_line() {
     const int exact = kHasMatrices ? -1 : exact_axis();
