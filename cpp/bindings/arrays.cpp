@@ -33,6 +33,8 @@ int type_number(Type type) {
       return NPY_FLOAT;
     case Type::i64:
       return NPY_INT64;
+    case Type::i32:
+      return NPY_INT32;
     case Type::u32:
       return NPY_UINT32;
     case Type::u8:

@@ -1,7 +1,10 @@
 // Grouping rows by label.
 #include "fitline/labels.hpp"
 
+#include <pybind11/stl.h>
+
 #include "arrays.hpp"
+#include "arrow_text.hpp"
 #include "calls.hpp"
 #include "topics.hpp"
 
@@ -42,17 +45,29 @@ py::object keys_if_interleaved(py::handle object, int workers) {
   return keys ? to_array(*keys) : py::none();
 }
 
-py::dict numbered(py::handle object) {
+py::dict numbered(py::handle object, int workers) {
   const Array items(object);
   if (items.ndim() != 1) throw py::value_error("the labels are not one-dimensional");
   const std::byte* data = items.bytes();
   const Index stride = items.stride(0);
   const Index size = items.item_size();
-  const Array codes = Array::empty<Index>({items.length(0)});
-  const std::span<Index> out = codes.values<Index>();
-  const std::vector<Index> firsts = call_library(
-      1, [&](Execution execution) { return number_items(data, stride, size, out, execution); });
+  const Array codes = Array::empty<Code>({items.length(0)});
+  const std::span<Code> out = codes.values<Code>();
+  const std::vector<Index> firsts = call_library(workers, [&](Execution execution) {
+    return number_items(data, stride, size, out, execution);
+  });
   return py::dict("codes"_a = codes.object(), "firsts"_a = to_array(firsts));
+}
+
+// None for an Arrow column of any other type.
+py::object numbered_texts(py::handle column, int workers) {
+  const ArrowText text(column);
+  if (!text.is_text()) return py::none();
+  const Array codes = Array::empty<Code>({text.rows()});
+  const std::span<Code> out = codes.values<Code>();
+  const std::vector<std::string_view> names = call_library(
+      workers, [&](Execution execution) { return number_texts(std::cref(text), out, execution); });
+  return py::make_tuple(codes.object(), names);
 }
 
 }  // namespace
@@ -61,6 +76,7 @@ void bind_labels(py::module_& module) {
   module.def("group_integers", group_integers);
   module.def("interleaved_keys", keys_if_interleaved);
   module.def("number_items", numbered);
+  module.def("number_texts", numbered_texts);
 }
 
 }  // namespace fitline::bindings

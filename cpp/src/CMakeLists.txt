@@ -22,6 +22,7 @@ add_library(fitline STATIC
   platform/team.cpp
   selections/chords.cpp
   selections/labels.cpp
+  selections/numbering.cpp
   selections/plan.cpp
   selections/window_bounds.cpp
   solvers/layouts.cpp)

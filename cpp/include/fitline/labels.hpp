@@ -1,6 +1,7 @@
 // From a label for each row to groups of rows.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 
@@ -27,9 +28,18 @@ std::optional<Groups> group(const Column& labels, Index rows, const Execution& e
 std::optional<std::vector<Index>> interleaved_keys(const Column& labels, Index rows,
                                                    const Execution& execution = {});
 
+using Code = std::int32_t;
+
 // Numbers items of `size` bytes each as they first appear. Writes each row's number to `codes`,
 // and returns the first row of each number.
 std::vector<Index> number_items(const std::byte* items, Index stride, Index size,
-                                std::span<Index> codes, const Execution& execution = {});
+                                std::span<Code> codes, const Execution& execution = {});
+
+// Writes the texts from a row on, with no data for a missing one. Threads call it at once.
+using TextReader = std::function<void(Index row, std::span<std::string_view> out)>;
+
+// Returns the distinct texts in order, and writes each row's place among them, or -1, to `codes`.
+std::vector<std::string_view> number_texts(const TextReader& read, std::span<Code> codes,
+                                           const Execution& execution = {});
 
 }  // namespace fitline

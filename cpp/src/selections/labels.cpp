@@ -12,20 +12,6 @@
 namespace fitline {
 namespace {
 
-std::uint64_t hash_bytes(const std::byte* item, Index size) {
-  std::uint64_t hash = 0;
-  const auto mix = [&](std::uint64_t word) {
-    hash = (hash ^ word) * 0x9E3779B97F4A7C15U;
-    hash ^= hash >> 32U;
-  };
-  Index done = 0;
-  for (; done + 8 <= size; done += 8) mix(Decoder<std::uint64_t>::raw(item + done));
-  for (; done + 4 <= size; done += 4) mix(Decoder<std::uint32_t>::raw(item + done));
-  for (; done < size; ++done) mix(Decoder<std::uint8_t>::raw(item + done));
-  mix(0);
-  return hash;
-}
-
 // The lowest label, and how far the highest lies above it, both modulo 2⁶⁴.
 std::pair<std::uint64_t, std::uint64_t> range_of(const Column& labels, Index rows, Team& team) {
   std::pair<std::uint64_t, std::uint64_t> range;
@@ -204,59 +190,6 @@ std::optional<std::vector<Index>> interleaved_keys(const Column& labels, Index r
       keys.clear();
   });
   return !keys.empty() && lie_close(keys) ? std::optional(keys) : std::nullopt;
-}
-
-std::vector<Index> number_items(const std::byte* items, Index stride, Index size,
-                                std::span<Index> codes, const Execution& execution) {
-  const Index rows = std::ssize(codes);
-  Team team(execution, 20.0 * static_cast<double>(rows));
-  struct Slot {
-    std::uint64_t hash = 0;
-    Index code = -1;
-  };
-  std::vector<Slot> table(1024);
-  std::vector<Index> firsts;
-  std::vector<std::byte> distinct;  // a compact copy of the items, to compare with
-
-  // Linear probing. The hash of one word is a bijection, so there equal hashes are equal items.
-  const auto find = [&](std::uint64_t hash, const std::byte* item) -> Slot& {
-    for (std::uint64_t i = hash;; ++i) {
-      Slot& slot = table[i & (table.size() - 1)];
-      if (slot.code < 0) return slot;
-      if (item == nullptr || slot.hash != hash) continue;
-      if (size == 8 || size == 4 || size == 0 ||
-          std::memcmp(item, &distinct[slot.code * size], size) == 0)
-        return slot;
-    }
-  };
-  // Hashing ahead lets the table's cache misses overlap.
-  constexpr Index kBatch = 64;
-  std::array<std::uint64_t, kBatch> hashes;
-  const auto hash_batch = [&](Index first) {
-    for (Index i = 0; i < std::min(kBatch, rows - first); ++i) {
-      hashes[i] = hash_bytes(items + (first + i) * stride, size);
-      FITLINE_PREFETCH(&table[hashes[i] & (table.size() - 1)]);
-    }
-  };
-  for (Index row = 0; row < rows; ++row) {
-    if (row % kChunkRows == 0) team.checkpoint();
-    if (row % kBatch == 0) hash_batch(row);
-    const std::byte* item = items + row * stride;
-    const std::uint64_t hash = hashes[row % kBatch];
-    Slot& slot = find(hash, item);
-    if (slot.code >= 0) {
-      codes[row] = slot.code;
-      continue;
-    }
-    slot = {hash, codes[row] = std::ssize(firsts)};
-    firsts.push_back(row);
-    distinct.insert(distinct.end(), item, item + size);
-    if (firsts.size() * 3 < table.size()) continue;
-    for (const Slot& old : std::exchange(table, std::vector<Slot>(2 * table.size()))) {
-      if (old.code >= 0) find(old.hash, nullptr) = old;
-    }
-  }
-  return firsts;
 }
 
 }  // namespace fitline

@@ -48,12 +48,12 @@ def group(
     """Sort the rows by label, leaving out those whose label is missing. Also the labels' axes."""
     columns = _key_columns(labels)
     if not columns:
-        coded, axes = _read_one(name, labels, data)
+        coded, axes = _read_one(name, labels, data, workers)
         return _group_coded(coded, workers), axes
     names = [name if isinstance(name, str) else f"key_{j}" for j, (name, _) in enumerate(columns)]
     if len(set(names)) < len(names):
         raise ValueError(f"{name} has several columns of one name, {names}; rename them")
-    parts, axes = zip(*(_read(name, column, data) for _, column in columns), strict=True)
+    parts, axes = zip(*(_read(name, column, data, workers) for _, column in columns), strict=True)
     return _group_several(names, parts, workers), axes
 
 
@@ -64,7 +64,7 @@ def plan_for(
     if needs_rows or data.shape[-1] < _FEWEST_INTERLEAVED_ROWS or _key_columns(labels):
         groups, axes = group(labels, data, workers)
     else:
-        coded, axes = _read_one("by", labels, data)
+        coded, axes = _read_one("by", labels, data, workers)
         if (used := _core.interleaved_keys(coded.codes, workers)) is not None:
             used = used if coded.keys is None else used[used >= 0]
             keys = used.astype(coded.codes.dtype) if coded.keys is None else coded.keys[used]
@@ -81,13 +81,15 @@ def _key_columns(labels: Any) -> list[tuple[Any, Any]] | None:
     return key_columns(labels) if is_frame else None
 
 
-def _read_one(name: str, labels: ArrayLike, data: Data) -> tuple[_Coded, tuple[Axis, ...]]:
-    coded, axis = _read(name, labels, data)
+def _read_one(
+    name: str, labels: ArrayLike, data: Data, workers: int
+) -> tuple[_Coded, tuple[Axis, ...]]:
+    coded, axis = _read(name, labels, data, workers)
     return coded, () if axis is PLAIN else (axis,)
 
 
-def _read(name: str, labels: ArrayLike, data: Data) -> tuple[_Coded, Axis]:
-    reading, names, ordered = _encode(name, labels)
+def _read(name: str, labels: ArrayLike, data: Data, workers: int) -> tuple[_Coded, Axis]:
+    reading, names, ordered = _encode(name, labels, workers)
     codes = reading.values
     if codes.shape != data.shape[-1:] or (names is not None and names.ndim != 1):
         raise ValueError(
@@ -99,10 +101,12 @@ def _read(name: str, labels: ArrayLike, data: Data) -> tuple[_Coded, Axis]:
     if names is None:
         return _Coded(codes, None), reading.axis
     present = np.flatnonzero(~_is_missing(names))
+    if ordered and len(present) == len(names):
+        return _Coded(codes, names), reading.axis
     keys, ranks = (names[present], np.arange(len(present))) if ordered else _rank(names[present])
     recode = np.full(len(names) + 1, -1, np.int32 if len(names) < 2**31 else np.int64)
     recode[present] = ranks  # the last entry serves the code -1
-    return _Coded(recode[codes], keys), reading.axis
+    return _Coded(recode.take(codes), keys), reading.axis
 
 
 def _group_coded(coded: _Coded, workers: int) -> Groups:
@@ -163,7 +167,7 @@ def _group_integers(labels: Array, workers: int) -> Groups:
         return Groups(
             found["keys"].astype(labels.dtype, copy=False), found["offsets"], found["order"]
         )
-    codes, names = _number(labels)  # sparse labels become dense ones
+    codes, names = _number(labels, workers)  # sparse labels become dense ones
     keys, ranks = _rank(names)
     return _group_integers(ranks[codes], workers)._replace(keys=keys)
 
@@ -179,10 +183,10 @@ def _rank(names: Array) -> tuple[Array, Array]:
     return names[order], np.argsort(order)
 
 
-def _encode(name: str, labels: Any) -> tuple[Reading, Array | None, bool]:
+def _encode(name: str, labels: Any, workers: int) -> tuple[Reading, Array | None, bool]:
     """Codes, their labels and whether those are in order. Integers are their own codes."""
     kind = type(labels)
-    if library_of(kind) in FRAME_LIBRARIES and (coded := column_codes(labels)):
+    if library_of(kind) in FRAME_LIBRARIES and (coded := column_codes(labels, workers)):
         codes, names, ordered, zoned = coded
         axis = PLAIN if zoned is None else Axis(zoned=zoned)
         return Reading(name, codes, None, axis, (), (row_index(labels),)), names, ordered
@@ -195,7 +199,7 @@ def _encode(name: str, labels: Any) -> tuple[Reading, Array | None, bool]:
     if array.dtype == NULLABLE_INTEGERS:
         array = array.view(np.int64)
         mask = array == MISSING
-    codes, names = _number(array)
+    codes, names = _number(array, workers)
     return (
         reading._replace(values=codes if mask is None else np.where(mask, -1, codes)),
         names,
@@ -203,9 +207,9 @@ def _encode(name: str, labels: Any) -> tuple[Reading, Array | None, bool]:
     )
 
 
-def _number(labels: Array) -> tuple[Array, Array]:
+def _number(labels: Array, workers: int) -> tuple[Array, Array]:
     if labels.dtype.kind not in "OT":
-        numbered = _core.number_items(labels)
+        numbered = _core.number_items(labels, workers)
         return numbered["codes"], labels[numbered["firsts"]]
     items = labels.tolist()
     try:

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from .. import _core
 from .._types import MISSING, NULLABLE_INTEGERS, Array
 from .libraries import FRAME_LIBRARIES, library_of
 
@@ -81,10 +82,12 @@ def column_values(column: Any) -> tuple[Any, bool | None]:
     return values if nulls is None else _with_gaps(values, nulls), zoned
 
 
-def column_codes(labels: Any) -> tuple[Array, Array, bool, bool | None] | None:
+def column_codes(labels: Any, workers: int) -> tuple[Array, Array, bool, bool | None] | None:
     """Codes (-1 for null), the labels that they stand for, whether those are in order already, and
     whether they have a zone. None where NumPy can hold the labels as they are.
     """
+    if (text := _arrow_text(labels)) is not None and (found := _core.number_texts(text, workers)):
+        return found[0], np.array(found[1], object), True, None
     if library_of(type(labels)) == "pandas":  # its own encoding is several times faster
         if not hasattr(labels, "factorize") or isinstance(plain_view(labels), np.ndarray):
             return None
@@ -99,7 +102,7 @@ def column_codes(labels: Any) -> tuple[Array, Array, bool, bool | None] | None:
     series = _series(labels)
     if series is None:
         return None
-    if series.dtype not in (nw.String, nw.Categorical, nw.Enum) and not (
+    if series.dtype not in (nw.Categorical, nw.Enum) and not (
         series.dtype.is_integer() and series.null_count()
     ):
         return None
@@ -108,6 +111,18 @@ def column_codes(labels: Any) -> tuple[Array, Array, bool, bool | None] | None:
         names.to_list(), range(len(names)), default=-1, return_dtype=nw.Int64()
     )
     return codes.to_numpy(), names.to_numpy(), series.dtype != nw.Categorical, None
+
+
+def _arrow_text(labels: Any) -> Any:
+    """An Arrow stream of the labels, if they may be text and lie in Arrow's memory already."""
+    if library_of(type(labels)) == "pandas":
+        array = getattr(labels, "array", labels)
+        in_arrow = getattr(getattr(array, "dtype", None), "storage", None) == "pyarrow"
+        return array.__arrow_array__() if in_arrow else None
+    import narwhals.stable.v2 as nw
+
+    series = _series(labels)
+    return series.to_native() if series is not None and series.dtype == nw.String else None
 
 
 def _series(column: Any) -> Any:

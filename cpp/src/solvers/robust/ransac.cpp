@@ -57,12 +57,19 @@ class Consensus {
     bool plain = false;  // fitted to all the points, and not to its inliers
   };
 
-  [[nodiscard]] double count_inliers(const TrialLine<D>& line) const {
+  // It may stop short once the count can no longer pass `to_beat`.
+  [[nodiscard]] double count_inliers(const TrialLine<D>& line, double to_beat = 0) const {
     const double limit2 = threshold_ * threshold_;
-    return set_.template sum<1>(set_.cloud, line,
-                                [=](auto& sums, const Offsets<D>& at, Pack prior) {
-                                  sums[0] += Pack(at.distance2 <= limit2 && prior > 0.0);
-                                })[0];
+    const auto add = [=](auto& sums, const Offsets<D>& at, Pack prior) {
+      sums[0] += Pack(at.distance2 <= limit2 && prior > 0.0);
+    };
+    const Index count = set_.cloud.count;
+    const Index part = ceil_div(count - static_cast<Index>(0.9 * to_beat), kBlockRows) * kBlockRows;
+    double inliers = 0;
+    for (Index done = 0; done < count && inliers + static_cast<double>(count - done) > to_beat;
+         done += part)
+      inliers += set_.template sum<1>(set_.cloud, line, add, done, part)[0];
+    return inliers;
   }
 
   auto keep_within(const TrialLine<D>& line, double thresholds) {
@@ -79,7 +86,7 @@ class Consensus {
     for (; trials < options_.max_trials && static_cast<double>(trials) < needed; ++trials) {
       if (trials % 64 == 63) given_.team.checkpoint();
       const TrialLine<D> trial = set_.draw(random_, set_.cloud);
-      double inliers = cone_.admits(trial.direction) ? count_inliers(trial) : 0;
+      double inliers = cone_.admits(trial.direction) ? count_inliers(trial, most_) : 0;
       if (inliers > most_ && cone_.limits()) {  // its points may turn out to lie along another line
         polish(trial, 1);
         inliers = best_.inliers;

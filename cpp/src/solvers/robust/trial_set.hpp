@@ -57,11 +57,13 @@ class TrialSet {
     }
   }
 
-  // The K sums that add(sums, offsets, prior) builds over `points`.
+  // The K sums that add(sums, offsets, prior) builds over `points`, or over whole packs of them.
   template <int K, class Add>
-  [[nodiscard]] Vec<double, K> sum(const Cloud<D>& points, const TrialLine<D>& line,
-                                   const Add& add) const {
-    return sum_chunks(points.padded(), team_, 2, [&](Index first, Index count) {
+  [[nodiscard]] Vec<double, K> sum(const Cloud<D>& points, const TrialLine<D>& line, const Add& add,
+                                   Index skipped = 0, Index most = kMostHeldPoints + 1) const {
+    const Index rows = std::min(points.padded() - skipped, most);
+    return sum_chunks(rows, team_, K > 4 ? 8 : 2, [&](Index first, Index count) {
+      first += skipped;
       const Planes<double, D> reader = points.reader();
       Vec<Pack, K> sums = filled<K>(Pack(0.0));
       for (Index i = first; i < first + count; i += kLanes) {
