@@ -20,6 +20,7 @@ add_library(fitline STATIC
   platform/memory.cpp
   platform/system.cpp
   platform/team.cpp
+  selections/buckets.cpp
   selections/chords.cpp
   selections/labels.cpp
   selections/numbering.cpp

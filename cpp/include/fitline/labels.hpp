@@ -23,8 +23,8 @@ struct Groups {
 // enough to count (within twice the rows of each other): number them first.
 std::optional<Groups> group(const Column& labels, Index rows, const Execution& execution = {});
 
-// The keys for `Labels`, which is quicker than `group` for a few groups whose rows are interleaved.
-// None for any other labels.
+// The keys for `Labels`, which is quicker than `group` for groups whose rows are interleaved.
+// None for labels that would gain nothing.
 std::optional<std::vector<Index>> interleaved_keys(const Column& labels, Index rows,
                                                    const Execution& execution = {});
 

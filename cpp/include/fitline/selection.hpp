@@ -19,10 +19,11 @@ struct Segments {
   Index order_size = 0;
 };
 
-inline constexpr Index kMostLabelSpan = 2048;
+inline constexpr Index kMostLabelSpan = 1 << 23;
 
 // Fit i takes the rows whose label is keys[i]. It never lists them, so it serves only fits that
-// need no more than moments. The keys rise, by less than kMostLabelSpan in all, modulo 2⁶⁴.
+// need no more than moments. The keys rise, by less than kMostLabelSpan in all, modulo 2⁶⁴. Where
+// they span more than 2048, the rows are copied.
 struct Labels {
   Column labels;  // integers, in the machine's byte order
   std::span<const Index> keys;

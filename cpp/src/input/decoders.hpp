@@ -31,8 +31,14 @@ struct Ticks {
 template <class T>
 Split split(T value) {
   if constexpr (std::is_integral_v<T> && sizeof(T) == 8) {
-    const auto top = static_cast<double>(value & ~T{2047});  // at most 53 bits
-    const auto bottom = static_cast<double>(value & T{2047});
+    // Each half is read as the digits of a double, which vectorises where a conversion does not.
+    constexpr double kBias = std::is_signed_v<T> ? 0x1p63 : 0;
+    const auto bits = static_cast<std::uint64_t>(value) ^ static_cast<std::uint64_t>(kBias);
+    const auto beside = [](double power, std::uint64_t digits) {
+      return std::bit_cast<double>(std::bit_cast<std::uint64_t>(power) | digits);
+    };
+    const double top = beside(0x1p84, bits >> 32U) - (0x1p84 + kBias);
+    const double bottom = beside(0x1p52, bits & 0xFFFF'FFFFU) - 0x1p52;
     const double high = top + bottom;
     return {high, (top - high) + bottom};
   } else if constexpr (std::is_same_v<T, long double>) {

@@ -1,10 +1,11 @@
-// A few groups whose rows are interleaved. Each chunk of rows is sorted and measured while it is in
-// cache, and the chunks' moments are merged group by group.
+// Groups whose rows are interleaved. Each chunk of rows is sorted and measured while it is in
+// cache, and the chunks' moments are merged group by group. Many groups are first put in buckets of
+// a few.
 #include <numeric>
 
 #include "platform/fold.hpp"
 #include "selections/batcher.hpp"
-#include "selections/label_reader.hpp"
+#include "selections/buckets.hpp"
 #include "selections/routes.hpp"
 
 namespace fitline::FITLINE_ISA {
@@ -33,7 +34,7 @@ class Collector final : public Sink<D> {
 struct ChunkOrder {
   std::array<std::uint16_t, kChunkRows> slots;
   std::array<Index, kChunkRows> rows;
-  std::array<std::uint32_t, kMostLabelSpan + 2> ends;
+  std::array<std::uint32_t, kMostSlots + 2> ends;
 
   void sort(const Labels& by, Index first, Index count) {
     const auto low = static_cast<std::uint64_t>(by.keys.front());
@@ -52,15 +53,14 @@ struct ChunkOrder {
 };
 
 template <int D>
-GroupMoments<D> measure_chunk(const Job& job, Index first, Index count) {
-  const Labels& by = *job.plan.labels;
+GroupMoments<D> measure_chunk(const Job& job, const Labels& by, Index first, Index count) {
   const auto order = make_scratch<ChunkOrder>();
   order->sort(by, first, count);
   const Column index = Column::of(order->rows.data());
   GroupMoments<D> groups(by.keys.size(), Moments<double, D>::empty());
   const Collector<D> collector(groups);
   Batcher<D> batcher(job, collector);
-  for (Index fit = 0; fit < job.plan.fits; ++fit) {
+  for (Index fit = 0; fit < std::ssize(by.keys); ++fit) {
     const auto slot =
         static_cast<std::uint64_t>(by.keys[fit]) - static_cast<std::uint64_t>(by.keys.front());
     const Index start = slot == 0 ? 0 : order->ends[slot - 1];
@@ -78,29 +78,70 @@ void merge_groups(GroupMoments<D>& into, const GroupMoments<D>& other) {
 
 // Halving keeps the rounding at log n, and the memory at log n chunks.
 template <int D>
-GroupMoments<D> measure_rows(const Job& job, Index first, Index count) {
+GroupMoments<D> measure_rows(const Job& job, const Labels& by, Index first, Index count) {
   job.team.checkpoint();
-  if (count <= kChunkRows) return measure_chunk<D>(job, first, count);
+  if (count <= kChunkRows) return measure_chunk<D>(job, by, first, count);
   const Index half = ceil_div(count, 2 * kChunkRows) * kChunkRows;
-  GroupMoments<D> groups = measure_rows<D>(job, first, half);
-  merge_groups(groups, measure_rows<D>(job, first + half, count - half));
+  GroupMoments<D> groups = measure_rows<D>(job, by, first, half);
+  merge_groups(groups, measure_rows<D>(job, by, first + half, count - half));
   return groups;
+}
+
+template <int D>
+void hand_over(const Job& job, const GroupMoments<D>& groups, Index fit, const Sink<D>& sink) {
+  Batcher<D> batcher(job, sink);
+  for (const Moments<double, D>& moments : groups) batcher.add(fit++, moments);
+  batcher.finish();
+}
+
+template <int D>
+void measure_buckets(const Job& job, const Labels& by, const Sink<D>& sink) {
+  const Buckets buckets(job.source, by, job.team);
+  const Job copy{buckets.source(), job.plan, job.team};
+  job.team.run(buckets.size(), 8.0 * static_cast<double>(job.source.rows), [&](Index bucket) {
+    const Index first_fit = buckets.first_fit(bucket);
+    std::vector<Index> keys(by.keys.begin() + first_fit,
+                            by.keys.begin() + buckets.first_fit(bucket + 1));
+    if (keys.empty()) return;
+    for (Index& key : keys) key = buckets.slot_of(key);
+    const Index first = buckets.start(bucket);
+    hand_over(
+        job,
+        measure_rows<D>(copy, {buckets.slots(), keys}, first, buckets.start(bucket + 1) - first),
+        first_fit, sink);
+  });
 }
 
 }  // namespace
 
 template <int D>
 void measure_interleaved(const Job& job, const Sink<D>& sink) {
-  if (job.plan.fits == 0) return;
-  constexpr Index kMostTasks = 64;
+  const Labels& by = *job.plan.labels;
   const Index rows = job.source.rows;
-  const GroupMoments<D> groups = fold_chunks(
-      rows, job.team, 8,
-      [&](Index first, Index count) { return measure_rows<D>(job, first, count); }, merge_groups<D>,
-      kMostTasks);
-  Batcher<D> batcher(job, sink);
-  for (Index fit = 0; fit < job.plan.fits; ++fit) batcher.add(fit, groups[fit]);
-  batcher.finish();
+  if (by.keys.empty()) return;
+  if (lie_close(by.keys, kMostSlots)) {
+    constexpr Index kMostTasks = 64;
+    const auto of_part = [&](Index first, Index count) {
+      return measure_rows<D>(job, by, first, count);
+    };
+    return hand_over(job, fold_chunks(rows, job.team, 8, of_part, merge_groups<D>, kMostTasks), 0,
+                     sink);
+  }
+  try {
+    measure_buckets(job, by, sink);
+  } catch (const std::invalid_argument&) {  // it names a row of the copy
+    with_labels(by.labels, [&](const auto label) {
+      const auto above_first = [&](Index key) {
+        return static_cast<std::uint64_t>(key) - by.keys.front();
+      };
+      for (Index row = 0; row < rows; ++row) {
+        if (std::ranges::binary_search(by.keys, above_first(static_cast<Index>(+label(row))), {},
+                                       above_first))
+          refuse_bad_rows(job.source, {0, row, 1});
+      }
+    });
+    throw;
+  }
 }
 
 template void measure_interleaved<2>(const Job&, const Sink<2>&);

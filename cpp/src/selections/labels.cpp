@@ -141,6 +141,38 @@ std::optional<Groups> sort_rows(const Column& labels, Index rows, Team& team) {
   return groups;
 }
 
+// The distinct labels, in order. None unless all lie within `span` above `low`, modulo 2⁶⁴.
+std::vector<Index> keys_among(const Column& labels, Index rows, std::uint64_t low,
+                              std::uint64_t span, Team& team) {
+  using Seen = std::vector<std::uint8_t>;  // the last is for any label outside
+  std::vector<Index> keys;
+  with_labels(labels, [&](const auto label) {
+    const auto of_chunk = [&](Index first, Index count) {
+      Seen seen(span + 1);
+      std::uint8_t* marks = seen.data();
+      const auto read = label;  // local copies, which the stores cannot alias
+      const auto [base, outside] = std::pair(low, span);
+      for (Index row = first; row < first + count; ++row) {
+        if (row % kChunkRows == 0) team.checkpoint();
+        marks[std::min(static_cast<std::uint64_t>(+read(row)) - base, outside)] = 1;
+      }
+      return seen;
+    };
+    const auto unite = [](Seen& into, const Seen& other) {
+      std::ranges::transform(into, other, into.begin(), std::bit_or<std::uint8_t>());
+    };
+    const Seen seen = fold_chunks(rows, team, 1, of_chunk, unite, team.workers());
+    for (std::uint64_t slot = 0; slot < span && seen.back() == 0; ++slot) {
+      if (seen[slot] != 0) keys.push_back(static_cast<Index>(low + slot));
+    }
+    // Labels at both ends of a 64-bit type are neighbours modulo 2⁶⁴, but not in order.
+    using Label = decltype(label(0));
+    if (!keys.empty() && static_cast<Label>(keys.back()) < static_cast<Label>(keys.front()))
+      keys.clear();
+  });
+  return keys;
+}
+
 }  // namespace
 
 std::optional<Groups> group(const Column& labels, Index rows, const Execution& execution) {
@@ -156,40 +188,18 @@ std::optional<std::vector<Index>> interleaved_keys(const Column& labels, Index r
                                                    const Execution& execution) {
   if (rows < 0 || (rows > 0 && !labels)) throw std::invalid_argument("labels has no data");
   Team team(execution, static_cast<double>(rows));
-  // Slots lie on both sides of the first label, and the last is for any label beyond them.
-  using Seen = std::array<bool, 2 * kMostLabelSpan + 1>;
-  std::vector<Index> keys;
-  with_labels(labels, [&](const auto label) {
-    const Index sample = std::min<Index>(rows, 1024);
-    Index falls = 0;
-    for (Index row = 1; row < sample; ++row) falls += label(row) < label(row - 1) ? 1 : 0;
-    if (falls == 0) return;
-    const std::uint64_t low = static_cast<std::uint64_t>(+label(0)) - kMostLabelSpan;
-    const auto of_chunk = [&](Index first, Index count) {
-      const auto read = label;
-      const std::uint64_t base = low;
-      Seen seen = {};
-      for (Index row = first; row < first + count; ++row)
-        seen[std::min<std::uint64_t>(static_cast<std::uint64_t>(+read(row)) - base,
-                                     seen.size() - 1)] = true;
-      return seen;
-    };
-    if (of_chunk(0, sample).back()) return;
-    const Seen seen = fold_chunks(
-        rows, team, 1, of_chunk,
-        [](Seen& into, const Seen& other) {
-          std::ranges::transform(into, other, into.begin(), std::logical_or());
-        },
-        64);
-    for (std::size_t slot = 0; slot < seen.size() && !seen.back(); ++slot) {
-      if (seen[slot]) keys.push_back(static_cast<Index>(low + slot));
-    }
-    // Labels at both ends of a 64-bit type are neighbours modulo 2⁶⁴, but not in order.
-    using Label = decltype(label(0));
-    if (!keys.empty() && static_cast<Label>(keys.back()) < static_cast<Label>(keys.front()))
-      keys.clear();
-  });
-  return !keys.empty() && lie_close(keys) ? std::optional(keys) : std::nullopt;
+  const Index sample = std::min<Index>(rows, 1024);
+  if (find_runs(labels, sample, team)) return std::nullopt;
+
+  // A sample's range, with as much again on each side, nearly always holds all the labels.
+  const auto [low, reach] = range_of(labels, sample, team);
+  // Fewer rows are read at random as quickly, and more would take too much memory to copy.
+  const bool may_copy = rows >= 1 << 18 && rows <= 1 << 25;
+  const auto widest = static_cast<std::uint64_t>(may_copy ? rows / 4 : kMostSlots);
+  if (reach >= widest) return std::nullopt;
+  const std::uint64_t margin = std::max<std::uint64_t>(reach, kMostSlots);
+  const std::vector<Index> keys = keys_among(labels, rows, low - margin, reach + 2 * margin, team);
+  return !keys.empty() && lie_close(keys, widest) ? std::optional(keys) : std::nullopt;
 }
 
 }  // namespace fitline

@@ -5,6 +5,7 @@
 // spread. A set has few of those, and they are fitted again from the other rows.
 #include "moments/measure.hpp"
 #include "moments/screened.hpp"
+#include "moments/unscreened.hpp"
 #include "platform/fold.hpp"
 #include "solvers/regression.hpp"
 
@@ -54,7 +55,8 @@ class Jackknife {
     constexpr double kDominant = 0.99;
     const auto scratch = make_scratch<Block<2>>();
     Block<2>& block = *scratch;
-    block.load(set_.source, set_.rows.part(first, count));
+    const double kept =
+        xsimd::reduce_add(block.load(set_.source, set_.rows.part(first, count)).count);
     const bool free = set_.conditions.through == nullptr;
     Vec<double, 2> high = {whole_[Columns::kAnchorX], whole_[Columns::kAnchorY]};
     Vec<double, 2> low = {whole_[Columns::kAnchorXLow], whole_[Columns::kAnchorYLow]};
@@ -66,38 +68,43 @@ class Jackknife {
     const Pack r2 = y_[1] * y_[1];
     const Pack most_of_r2 = kDominant * r2 + 256 * kEpsilon * kEpsilon * p * p;  // and not rounding
 
-    for (Index row = 0; row < block.size; row += kLanes) {
+    const bool y_on_x = assumed_.method == Method::y_on_x;
+    const bool has_residuals = y_[1] > 0;
+    const double excess = excess_;
+    for (Index row = 0, size = block.size; row < size; row += kLanes) {
       const Pack share = load_pack(&block.weight[row]) * per_weight_unit * per_weight;
       const PackMask used = share > 0.0;
       Vec<Pack, 2> d = block.reader().load(row);
       const Vec<Pack, 2> d_low = block.low_parts(row);
-      for (int j = 0; j < 2; ++j) {
-        d[j] = select(used, ((d[j] - high[j]) + (d_low[j] - low[j])) * per_unit[j], 0.0);
-      }
+      UNROLLED_FOR (int j = 0; j < 2; ++j)
+        d[j] = zero_unless(used, ((d[j] - high[j]) + (d_low[j] - low[j])) * per_unit[j]);
       const Pack u = d[0];
-      const Pack v = y_[1] > 0 ? mul_sub(p, u, d[1]) : 0.0;
+      const Pack v = has_residuals ? mul_sub(p, u, d[1]) : 0.0;
       const Pack g = free ? share / (1.0 - share) : share;
       const Pack x2 = mul_sub(g * u, u, 1.0);
       const Pack pull = g * v / x2;
       Pack over_ols = -pull * u;  // the replicate's slope, less the y-on-x slope of all points
-      if (assumed_.method != Method::y_on_x) {
+      if (!y_on_x) {
         const Pack sx = sqrt(x2);
         const Lean<Pack> tilt =
             lean(scaled_, sx, (p + over_ols) * sx, sqrt(max(mul_sub(pull, v, r2), Pack(0.0))));
         over_ols += select(tilt.vertical, kNaN, tilt.excess / sx);
       }
       const Pack height = free ? -g * mul_sub(over_ols, u, v) : 0.0;
-      const PackMask dominant =
-          used && (share > kDominant || x2 < 1 - kDominant ||
-                   (PackMask(assumed_.method != Method::y_on_x) && pull * v > most_of_r2));
-      (over_ols - excess_).store_aligned(&block.high[0][row]);
+      const PackMask dominant = used && (share > kDominant || x2 < 1 - kDominant ||
+                                         (PackMask(!y_on_x) && pull * v > most_of_r2));
+      (over_ols - excess).store_aligned(&block.high[0][row]);
       height.store_aligned(&block.high[1][row]);
-      select(used, Pack(1.0), 0.0).store_aligned(&block.weight[row]);
+      Pack(used).store_aligned(&block.weight[row]);
       for (auto lanes = dominant.mask(); lanes != 0; lanes &= lanes - 1) {
         const Index i = row + std::countr_zero(lanes);
         std::tie(block.high[0][i], block.high[1][i]) = refit_without(first + i);
       }
     }
+    Moments<double, 2> changes;
+    const EvenPoints<Planes<double, 2>> all{block.reader(), count};
+    if (kept == static_cast<double>(count) && try_points(all, 0, count - 1, changes))
+      return changes;
     block.wide = {};
     return measure_screened<2>(block, block.screen_again());
   }
