@@ -98,15 +98,22 @@ class Evaluator {
     double* out = request_.out;
     const Index count = rows.count;
     Extent<Pack> extent;
-    for_each_pack(
-        reader, count, [&](Index row, const Vec<Pack, kIn>& point, PackMask) FITLINE_INLINE_LAMBDA {
-          const auto result = map(point, wide ? block.low_parts(row) : filled<kIn>(Pack(0.0)));
-          if constexpr (Ends) {
-            extent.add(result[0]);
-          } else {
-            store_interleaved(result, out + (first + row) * kOut, count - row);
-          }
-        });
+    const auto answer = [&](Index row, const Vec<Pack, kIn>& point, const Vec<Pack, kIn>& low,
+                            Index present) FITLINE_INLINE_LAMBDA {
+      const auto result = map(point, low);
+      if constexpr (Ends) {
+        extent.add(result[0]);
+      } else {
+        store_interleaved(result, out + (first + row) * kOut, present);
+      }
+    };
+    Index row = 0;
+    for (; !wide && row + kLanes <= count; row += kLanes)
+      answer(row, reader.load(row), filled<kIn>(Pack(0.0)), kLanes);
+    for (; row < count; row += kLanes) {
+      answer(row, row + kLanes <= count ? reader.load(row) : load_tail(reader, row, count),
+             block.low_parts(row), count - row);
+    }
     if constexpr (Ends) {
       std::unique_lock lock(mutex_, std::defer_lock);
       if (count < source_.rows) lock.lock();
