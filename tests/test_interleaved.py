@@ -22,6 +22,7 @@ LABELS = {
     "many, with holes": (DRAWS % 9000 * 7 - 500).astype("i4"),
     "many, and a giant": np.where(DRAWS % 3, 77, DRAWS % 9001),
     "many texts, with gaps": np.array([*map(str, range(5000)), None], object)[DRAWS % 5001],
+    "a few, far apart": DRAWS % 3 * 9999,
     "a late stranger": np.append(DRAWS[1:] % 3, 10**9),
     "about 2**63": (DRAWS % 4).astype("u8") + np.uint64(2**63 - 2),
     "both ends of the type": np.array([0, 1, 2**64 - 1], "u8")[DRAWS % 3],

@@ -22,8 +22,8 @@ struct Segments {
 inline constexpr Index kMostLabelSpan = 1 << 23;
 
 // Fit i takes the rows whose label is keys[i]. It never lists them, so it serves only fits that
-// need no more than moments. The keys rise, by less than kMostLabelSpan in all, modulo 2⁶⁴. Where
-// they span more than 2048, the rows are copied.
+// need no more than moments. The keys rise, by less than kMostLabelSpan in all, modulo 2⁶⁴. With
+// more than 2048 of them, the rows are copied.
 struct Labels {
   Column labels;  // integers, in the machine's byte order
   std::span<const Index> keys;

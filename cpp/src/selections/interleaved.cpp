@@ -30,42 +30,56 @@ class Collector final : public Sink<D> {
   GroupMoments<D>& groups_;
 };
 
-// A counting sort of one chunk. Slot s has the label keys[0] + s, and the last slot any other.
-struct ChunkOrder {
-  std::array<std::uint16_t, kChunkRows> slots;
-  std::array<Index, kChunkRows> rows;
-  std::array<std::uint32_t, kMostSlots + 2> ends;
+// From a label to the position of its key, of which there are at most kMostSlots. Any other label
+// gets the position after the last.
+struct Grouping {
+  explicit Grouping(const Labels& by)
+      : labels(by.labels),
+        low(static_cast<std::uint64_t>(by.keys.front())),
+        groups(static_cast<std::uint16_t>(by.keys.size())),
+        table(static_cast<std::uint64_t>(by.keys.back()) - low + 2, groups) {
+    for (std::uint16_t group = 0; group < groups; ++group)
+      table[static_cast<std::uint64_t>(by.keys[group]) - low] = group;
+  }
 
-  void sort(const Labels& by, Index first, Index count) {
-    const auto low = static_cast<std::uint64_t>(by.keys.front());
-    const std::uint64_t other = static_cast<std::uint64_t>(by.keys.back()) - low + 1;
-    std::fill_n(ends.begin(), other + 1, 0);
+  Column labels;
+  std::uint64_t low;
+  std::uint16_t groups;
+  std::vector<std::uint16_t> table;
+};
+
+// A counting sort of one chunk.
+struct ChunkOrder {
+  std::array<std::uint16_t, kChunkRows> owners;
+  std::array<Index, kChunkRows> rows;
+  std::array<std::uint32_t, kMostSlots + 1> ends;
+
+  void sort(const Grouping& by, Index first, Index count) {
+    std::fill_n(ends.begin(), by.groups + 1, 0);
     with_labels(by.labels, [&](const auto label) {
+      const std::span table(by.table);
+      const std::uint64_t low = by.low;
       for (Index i = 0; i < count; ++i) {
-        const auto slot = std::min(static_cast<std::uint64_t>(+label(first + i)) - low, other);
-        slots[i] = static_cast<std::uint16_t>(slot);
-        ++ends[slot];
+        const std::uint64_t above = static_cast<std::uint64_t>(+label(first + i)) - low;
+        ++ends[owners[i] = table[std::min<std::uint64_t>(above, table.size() - 1)]];
       }
     });
-    std::exclusive_scan(ends.begin(), ends.begin() + other + 1, ends.begin(), 0U);
-    for (Index i = 0; i < count; ++i) rows[ends[slots[i]]++] = first + i;
+    std::exclusive_scan(ends.begin(), ends.begin() + by.groups + 1, ends.begin(), 0U);
+    for (Index i = 0; i < count; ++i) rows[ends[owners[i]]++] = first + i;
   }
 };
 
 template <int D>
-GroupMoments<D> measure_chunk(const Job& job, const Labels& by, Index first, Index count) {
+GroupMoments<D> measure_chunk(const Job& job, const Grouping& by, Index first, Index count) {
   const auto order = make_scratch<ChunkOrder>();
   order->sort(by, first, count);
   const Column index = Column::of(order->rows.data());
-  GroupMoments<D> groups(by.keys.size(), Moments<double, D>::empty());
+  GroupMoments<D> groups(by.groups, Moments<double, D>::empty());
   const Collector<D> collector(groups);
   Batcher<D> batcher(job, collector);
-  for (Index fit = 0; fit < std::ssize(by.keys); ++fit) {
-    const auto slot =
-        static_cast<std::uint64_t>(by.keys[fit]) - static_cast<std::uint64_t>(by.keys.front());
-    const Index start = slot == 0 ? 0 : order->ends[slot - 1];
-    if (order->ends[slot] > start)
-      batcher.add(fit, Rows{0, start, order->ends[slot] - start, &index});
+  for (Index fit = 0, start = 0; fit < by.groups; start = order->ends[fit++]) {
+    if (order->ends[fit] > start)
+      batcher.add(fit, Rows{0, start, order->ends[fit] - start, &index});
   }
   batcher.finish();
   return groups;
@@ -78,7 +92,7 @@ void merge_groups(GroupMoments<D>& into, const GroupMoments<D>& other) {
 
 // Halving keeps the rounding at log n, and the memory at log n chunks.
 template <int D>
-GroupMoments<D> measure_rows(const Job& job, const Labels& by, Index first, Index count) {
+GroupMoments<D> measure_rows(const Job& job, const Grouping& by, Index first, Index count) {
   job.team.checkpoint();
   if (count <= kChunkRows) return measure_chunk<D>(job, by, first, count);
   const Index half = ceil_div(count, 2 * kChunkRows) * kChunkRows;
@@ -105,10 +119,10 @@ void measure_buckets(const Job& job, const Labels& by, const Sink<D>& sink) {
     if (keys.empty()) return;
     for (Index& key : keys) key = buckets.slot_of(key);
     const Index first = buckets.start(bucket);
-    hand_over(
-        job,
-        measure_rows<D>(copy, {buckets.slots(), keys}, first, buckets.start(bucket + 1) - first),
-        first_fit, sink);
+    hand_over(job,
+              measure_rows<D>(copy, Grouping({buckets.slots(), keys}), first,
+                              buckets.start(bucket + 1) - first),
+              first_fit, sink);
   });
 }
 
@@ -119,10 +133,11 @@ void measure_interleaved(const Job& job, const Sink<D>& sink) {
   const Labels& by = *job.plan.labels;
   const Index rows = job.source.rows;
   if (by.keys.empty()) return;
-  if (lie_close(by.keys, kMostSlots)) {
+  if (std::ssize(by.keys) <= kMostSlots) {
+    const Grouping grouping(by);
     constexpr Index kMostTasks = 64;
     const auto of_part = [&](Index first, Index count) {
-      return measure_rows<D>(job, by, first, count);
+      return measure_rows<D>(job, grouping, first, count);
     };
     return hand_over(job, fold_chunks(rows, job.team, 8, of_part, merge_groups<D>, kMostTasks), 0,
                      sink);

@@ -9,7 +9,7 @@
 
 namespace fitline {
 
-// The widest span of labels whose groups are measured chunk by chunk.
+// The most groups that are measured chunk by chunk.
 inline constexpr Index kMostSlots = 2048;
 
 // Calls use(label), where label(row) reads the column's own integer type.
@@ -27,11 +27,11 @@ void with_labels(const Column& labels, const Use& use) {
 }
 
 // Whether they may be the keys of `Labels`.
-inline bool lie_close(std::span<const Index> keys, std::uint64_t span = kMostLabelSpan) {
+inline bool lie_close(std::span<const Index> keys) {
   std::uint64_t next = 0;
   return std::ranges::all_of(keys, [&](Index key) {
     const auto slot = static_cast<std::uint64_t>(key) - static_cast<std::uint64_t>(keys.front());
-    return slot >= std::exchange(next, slot + 1) && slot < span;
+    return slot >= std::exchange(next, slot + 1) && slot < kMostLabelSpan;
   });
 }
 

@@ -161,7 +161,8 @@ std::vector<Index> keys_among(const Column& labels, Index rows, std::uint64_t lo
     const auto unite = [](Seen& into, const Seen& other) {
       std::ranges::transform(into, other, into.begin(), std::bit_or<std::uint8_t>());
     };
-    const Seen seen = fold_chunks(rows, team, 1, of_chunk, unite, team.workers());
+    const Index parts = std::clamp<Index>(rows / static_cast<Index>(span), 1, team.workers());
+    const Seen seen = fold_chunks(rows, team, 1, of_chunk, unite, parts);
     for (std::uint64_t slot = 0; slot < span && seen.back() == 0; ++slot) {
       if (seen[slot] != 0) keys.push_back(static_cast<Index>(low + slot));
     }
@@ -193,13 +194,14 @@ std::optional<std::vector<Index>> interleaved_keys(const Column& labels, Index r
 
   // A sample's range, with as much again on each side, nearly always holds all the labels.
   const auto [low, reach] = range_of(labels, sample, team);
-  // Fewer rows are read at random as quickly, and more would take too much memory to copy.
-  const bool may_copy = rows >= 1 << 18 && rows <= 1 << 25;
-  const auto widest = static_cast<std::uint64_t>(may_copy ? rows / 4 : kMostSlots);
-  if (reach >= widest) return std::nullopt;
+  if (std::cmp_greater_equal(reach, std::min(rows / 4, kMostLabelSpan))) return std::nullopt;
   const std::uint64_t margin = std::max<std::uint64_t>(reach, kMostSlots);
   const std::vector<Index> keys = keys_among(labels, rows, low - margin, reach + 2 * margin, team);
-  return !keys.empty() && lie_close(keys, widest) ? std::optional(keys) : std::nullopt;
+  // Fewer rows are read at random as quickly, and more would take too much memory to copy.
+  const bool may_copy = rows >= 1 << 18 && rows <= 1 << 25;
+  const bool gains =
+      !keys.empty() && lie_close(keys) && (std::ssize(keys) <= kMostSlots || may_copy);
+  return gains ? std::optional(keys) : std::nullopt;
 }
 
 }  // namespace fitline
