@@ -75,6 +75,26 @@ def numpy_angle(a, b):
     return np.arctan2(np.linalg.norm(np.cross(a, b), axis=-1), np.abs((a * b).sum(axis=-1)))
 
 
+def numpy_crossing(point, direction, height):
+    return point + ((height - point[..., 2]) / direction[..., 2])[..., None] * direction
+
+
+def numpy_ar1(x, y):
+    dx = x - x.mean()
+    residuals = (y - y.mean() - dx @ y / (dx @ dx) * dx)[np.argsort(x, kind="stable")]
+    squares = residuals @ residuals
+    rho = residuals[1:] @ residuals[:-1] / squares
+    return np.sqrt(squares / (len(x) * (1 - rho) / (1 + rho) - 2) / (dx @ dx))
+
+
+def numpy_fieller(d, y):
+    reach2 = (scipy.special.stdtrit(d.n - 2, 0.975) * d.s) ** 2
+    rise, square = y - (d.slope * d.mean_x + d.intercept), d.slope**2 - reach2 / d.sxx
+    half = np.sqrt(reach2 * (square * (1 + 1 / d.n) + rise**2 / d.sxx)) / square
+    middle = d.mean_x + d.slope * rise / square
+    return d.mean_x + rise / d.slope, middle - half, middle + half
+
+
 def numpy_groups(x, y, labels):
     counts = np.bincount(labels)
     dx, dy = (column - (np.bincount(labels, column) / counts)[labels] for column in (x, y))
@@ -103,6 +123,8 @@ def inputs(n):
     d.lines = fitline.fit(d.stack if n >= 20 else d.p)
     d.matrices = rng.normal(size=(max(n // 10, 1), 3, 3))
     d.line, d.fit = fitline.fit(d.p), fitline.regress(d.x, d.y)
+    d.flat_line = fitline.fit(d.flat)
+    d.flat_point, d.normal = d.flat_line.point, d.flat_line.axes[1]
     d.point, d.direction, d.slope, d.intercept = (
         d.line.point,
         d.line.direction,
@@ -184,6 +206,24 @@ JOBS = {
         lambda d: d.lines.angle_to(d.lines),
         lambda d: numpy_angle(d.lines.direction, d.lines.direction),
     ),
+    "signed_distance": (
+        lambda d: d.flat_line.signed_distance(d.flat),
+        lambda d: (d.flat - d.flat_point) @ d.normal,
+    ),
+    "crossing, n/10 lines": (
+        lambda d: d.lines.crossing((0, 0, 5), (0, 0, 1)).point,
+        lambda d: numpy_crossing(d.lines.point, d.lines.direction, 5),
+    ),
+    "fit_with_errors, one sigma": (
+        lambda d: fitline.fit_with_errors(d.p, sigma=(1, 2, 3)).direction,
+        lambda d: numpy_line(d.p / (1, 2, 3)) * (1, 2, 3),
+    ),
+    "regress ar1": (
+        lambda d: regress(d.x, d.y, errors="ar1").slope_stderr,
+        lambda d: numpy_ar1(d.x, d.y),
+    ),
+    "predict_x": (lambda d: d.fit.predict_x(d.y), lambda d: numpy_fieller(d, d.y)),
+    "bias": (lambda d: d.fit.bias(d.x), lambda d: [end - d.x for end in numpy_band(d, d.x, 0)]),
     "fit n/10 sets": (lambda d: fit(d.stack).direction, lambda d: numpy_stack(d.stack)),
     "regress by labels": (
         lambda d: regress(d.x, d.y, by=d.labels).slope,
