@@ -75,8 +75,11 @@ def numpy_angle(a, b):
     return np.arctan2(np.linalg.norm(np.cross(a, b), axis=-1), np.abs((a * b).sum(axis=-1)))
 
 
-def numpy_crossing(point, direction, height):
-    return point + ((height - point[..., 2]) / direction[..., 2])[..., None] * direction
+def numpy_crossing(point, direction, covariance, height):
+    t = ((height - point[..., 2]) / direction[..., 2])[..., None]
+    onto = np.eye(3) - (direction / direction[..., 2:])[..., None] * [0, 0, 1]
+    jacobian = np.concatenate([onto, t[..., None] * onto], axis=-1)
+    return point + t * direction, jacobian @ covariance @ jacobian.mT
 
 
 def numpy_ar1(x, y):
@@ -123,6 +126,7 @@ def inputs(n):
     d.lines = fitline.fit(d.stack if n >= 20 else d.p)
     d.matrices = rng.normal(size=(max(n // 10, 1), 3, 3))
     d.line, d.fit = fitline.fit(d.p), fitline.regress(d.x, d.y)
+    d.covariances = d.lines.covariance
     d.flat_line = fitline.fit(d.flat)
     d.flat_point, d.normal = d.flat_line.point, d.flat_line.axes[1]
     d.point, d.direction, d.slope, d.intercept = (
@@ -210,9 +214,9 @@ JOBS = {
         lambda d: d.flat_line.signed_distance(d.flat),
         lambda d: (d.flat - d.flat_point) @ d.normal,
     ),
-    "crossing, n/10 lines": (
-        lambda d: d.lines.crossing((0, 0, 5), (0, 0, 1)).point,
-        lambda d: numpy_crossing(d.lines.point, d.lines.direction, 5),
+    "crossing and its covariance, n/10 lines": (
+        lambda d: d.lines.crossing((0, 0, 5), (0, 0, 1)).covariance,
+        lambda d: numpy_crossing(d.lines.point, d.lines.direction, d.covariances, 5),
     ),
     "fit_with_errors, one sigma": (
         lambda d: fitline.fit_with_errors(d.p, sigma=(1, 2, 3)).direction,

@@ -53,6 +53,17 @@ def pins_for(
     return Pins(point, vector)
 
 
+def plain_vector(value: ArrayLike, dims: int) -> Array | None:
+    """One finite vector of bare numbers, in a tenth of `read_per_fit`'s time. None for all else."""
+    items = value.tolist() if type(value) is np.ndarray and value.shape == (dims,) else value
+    if type(items) not in (tuple, list) or len(items) != dims:
+        return None
+    if type(value) is np.ndarray and value.dtype.kind not in "fiu":
+        return None
+    is_plain = all(type(item) in (float, int) and abs(item) < 2**63 for item in items)
+    return np.array(items, float) if is_plain else None
+
+
 def read_per_fit(
     name: str, value: ArrayLike, dims: int | None, description: Description, labels: Any = None,
     *, times: bool = False,

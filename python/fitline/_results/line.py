@@ -9,7 +9,7 @@ from .._core import Figure, Query, answer_small
 from .._input.columns import Points, read_column, read_points, refuse_contour
 from .._input.description import NOTHING, Description
 from .._input.dimensions import Layout, check_indexes, for_each_fit
-from .._input.pins import per_fit_data, read_per_fit
+from .._input.pins import per_fit_data, plain_vector, read_per_fit
 from .._input.reading import Reading, check_index, one_axis
 from .._interop.frames import frame_columns, is_frame
 from .._types import ArrayLike, Floats, Real
@@ -239,16 +239,15 @@ class Line(Result):
         >>> fitline.fit([[0, 0, 0], [1, 2, 1]]).crossing([0, 0, 3], [0, 0, 1]).point.round(9)
         array([3., 6., 3.])
         """
-        parts = read_per_fit("point", point, self._dims, self._about, self._keys)
-        self._about.x.check("point", one_axis(parts), "the line")
-        places, normals = _stacked(parts), self._vectors("normal", normal)
-        for name, values in (("point", places), ("normal", normals)):
-            if not np.isfinite(values).all():
-                raise ValueError(f"{name} must be finite, and not masked")
-        plane = np.broadcast_shapes(
-            self._shape_beside("point", places.shape[:-1]),
-            self._shape_beside("normal", normals.shape[:-1]),
-        )
+        places, normals = self._places(point), self._vectors("normal", normal)
+        plane = self.shape
+        if places.ndim > 1 or normals.ndim > 1:
+            plane = np.broadcast_shapes(
+                self._shape_beside("point", places.shape[:-1]),
+                self._shape_beside("normal", normals.shape[:-1]),
+            )
+        if np.isnan(normals).any():
+            raise ValueError("normal must be finite, and not masked")
         return self._derived(
             Meeting, Figure.crossing, plane, place=places, vector=normals
         )._reported()
@@ -290,7 +289,18 @@ class Line(Result):
             )
         return other
 
+    def _places(self, given: ArrayLike) -> Floats:
+        if (place := plain_vector(given, self._dims)) is not None:
+            return place
+        parts = read_per_fit("point", given, self._dims, self._about, self._keys)
+        self._about.x.check("point", one_axis(parts), "the line")
+        if not np.isfinite(places := _stacked(parts)).all():
+            raise ValueError("point must be finite, and not masked")
+        return places
+
     def _vectors(self, name: str, given: ArrayLike) -> Floats:
+        if (vector := plain_vector(given, self._dims)) is not None and any(vector.tolist()):
+            return vector
         parts = read_per_fit(name, given, self._dims, self._about, self._keys)
         one_axis(parts)
         vectors = _stacked(parts)
