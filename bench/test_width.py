@@ -119,7 +119,7 @@ def inputs(n):
     d.masked, d.gappy_y = np.ma.masked_invalid(d.gappy), d.gappy[:, 1].copy()
     d.pandas, d.polars = pd.DataFrame(d.p), pl.DataFrame(d.p)
     d.series = pd.Series(d.x), pd.Series(d.y)
-    d.times = np.datetime64("2024-01-01", "ns") + np.arange(n) * 1_000_000_007
+    d.times = np.datetime64("2024-01-01", "ns") + (np.arange(n) * 1_000_000_007).astype("m8[ns]")
     d.rough = np.where(rng.random((n, 1)) < 0.2, rng.uniform(0, 300, (n, 3)), d.p).astype("f4")
     d.rough_flat = d.rough[:, :2].copy()
     d.stack, d.labels = d.p[: n // 10 * 10].reshape(-1, 10, 3), rng.integers(0, n // 30 + 2, n)

@@ -411,3 +411,18 @@ def test_some_exact_coordinates_in_some_rows(seed):
     near = line.direction + rng.normal(size=(500, 3)) * np.logspace(-4, 0, 500)[:, None]
     assert line.chi2 == pytest.approx(chi2_along(line.direction, points, covariance)[0], rel=1e-4)
     assert line.chi2 <= chi2_along(near, points, covariance).min() * (1 + 1e-4)
+
+
+def test_mostly_exact_points_beside_one_that_was_hardly_measured():
+    points = np.array([[0, 0]] * 5 + [[1e300, 0], [1, 1]])
+    line = fitline.fit_with_errors(points, sigma=points)
+    assert_allclose([*line.direction, line.chi2], [0.5**0.5, 0.5**0.5, 1])
+
+
+def test_errors_that_defeat_the_search_never_pass_for_a_line():
+    points = np.array([[5e-324, 0.1, 3], [1e-3, 3, 100], [100, 2, 1e300]])
+    x, y = np.array([[[2, 1e-300, 5e-324]], [[5e-324, 1e30, 1e30]]])
+    lines = fitline.fit_with_errors(points, sigma=points, by=fitline.Rolling(3, 2))
+    assert np.isfinite(lines.direction[lines.status == fitline.Status.OK]).all()
+    fit = fitline.york(x, y, x, y)[0]
+    assert np.isnan(fit.slope) == (fit.status is fitline.Status.NOT_CONVERGED)

@@ -344,3 +344,10 @@ def test_what_the_data_says_is_heard():
     ):
         with pytest.raises(ValueError, match="by position"):
             call()
+
+
+def test_a_point_beyond_the_range_of_a_double_is_none():
+    lines = fitline.Line.along([[[0, 0], [0, 1e300]]], [[[1, 0], [1, -1e-10]]])
+    for meeting in (fitline.meet(lines), lines[:, 0].intersection(lines[:, 1])):
+        assert meeting.status.tolist() == [fitline.Status.PARALLEL]
+        assert np.isnan(meeting.point).all()

@@ -24,7 +24,7 @@ def specimens():
     points = cloud(12, offset=5e6)
     x, y = points.T[:2]
     labels = np.tile(["a", "b"], 6)
-    times = np.datetime64("2024-01-01", "ns") + np.arange(12)
+    times = np.datetime64("2024-01-01", "ns") + np.arange(12).astype("m8[ns]")
     return {
         "line": fitline.fit(points),
         "lines through": fitline.fit(x, y, through=(5e6, 5e6), by=labels),

@@ -10,7 +10,7 @@ import fitline
 from peers import pl
 
 SECONDS = np.array([0, 3600, 7200, 90_000, 198_000])
-TIMES = np.datetime64("2024-03-30T12:00:00") + SECONDS
+TIMES = np.datetime64("2024-03-30T12:00:00") + SECONDS.astype("m8[s]")
 Y = np.array([1.0, 1.5, 1.4, 4.0, 9.0])
 PLAIN = fitline.regress(TIMES.astype("i8"), Y)
 ZONED = pd.DatetimeIndex(TIMES, tz="UTC").tz_convert("Europe/Berlin")  # across a change of clocks

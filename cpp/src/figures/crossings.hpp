@@ -31,6 +31,8 @@ struct Encounter {
 
   [[nodiscard]] FITLINE_INLINE MeetingRecord<V, D> record(Mask<V> parallel) const {
     constexpr MeetingColumns kColumns(D);
+    const auto in_range = dot(point, filled<D>(V(0))) == V(0);
+    parallel = parallel || (status == V(0) && !in_range);
     const V spoiler = select(parallel || !(abs(point[0]) >= V(0)), V(kNaN), V(0));
     MeetingRecord<V, D> record;
     std::ranges::copy(point, &record[kColumns.point]);

@@ -79,7 +79,7 @@ FITLINE_INLINE Vec<V, LineColumns(D).end> line_columns(const Shape<V, D>& shape,
                                                        const Vec<V, D>& centroid,
                                                        const SplitPoint<V, D>& point) {
   constexpr LineColumns kColumns(D);
-  const V spoiler = select(shape.spread[0] > V(0), V(0), V(kNaN));
+  const V spoiler = select(largest_magnitude(shape.spread) > V(0), V(0), V(kNaN));
   const Vec<V, D> direction = oriented(shape.direction);
   Vec<V, kColumns.end> record;
   record[kTally] = V(0);

@@ -28,9 +28,11 @@ ErrorRecord<double, D> solve_with_errors(const Form& form, const Set<D>& set) {
   line.point = points.restore(line.point.high);
   if (!free) line.point = *set.conditions.through;
   for (int j = 0; j < D; ++j) shift(line.point.high[j], line.point.low[j], set.source.origins[j]);
-  return apply_formula(
+  auto record = apply_formula(
       [&](const Problem<double, D>& problem) { return error_record(form, problem, line); },
       points.moments(), set.conditions);
+  withdraw_if_lost(record, LineColumns(D).direction);
+  return record;
 }
 
 template ErrorRecord<double, 2> solve_with_errors(const Form&, const Set<2>&);

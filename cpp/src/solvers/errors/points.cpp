@@ -185,6 +185,8 @@ Moments<double, D> ErrorPoints<D>::moments_of_bulk(const Vec<double, D>& typical
 template <int D>
 void ErrorPoints<D>::place(const SplitPoint<double, D>* through) {
   Vec<double, D> typical = uneven_ ? median_errors() : least_error_;
+  for (int j = 0; j < D; ++j)
+    typical[j] = least_error_[j] == kInfinity ? 0 : max(typical[j], least_error_[j]);
   Moments<double, D> frame = uneven_ ? moments_of_bulk(typical) : moments_;
   if (through != nullptr) frame = about(frame, through->high, through->low);
 
@@ -195,7 +197,6 @@ void ErrorPoints<D>::place(const SplitPoint<double, D>* through) {
       return sqrt(m.squares(j) / m.weight) * m.unit[j];
     };
     const bool exact = least_error_[j] == kInfinity;
-    typical[j] = exact ? 0 : max(typical[j], least_error_[j]);
     spread[j] = spread_of(frame) > 0 ? spread_of(frame) : spread_of(moments_);
     if (!(spread[j] > 0)) spread[j] = exact ? 1 : least_error_[j];
   }

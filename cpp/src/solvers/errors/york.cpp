@@ -199,6 +199,7 @@ RegressionRecord solve_york(const TimeScale& scale, const Set<2>& set) {
   SplitPoint<double, 2> centre = points.restore(search.centre());
   for (int j = 0; j < 2; ++j) shift(centre.high[j], centre.low[j], set.source.origins[j]);
   line.write(free ? &centre : nullptr, scale.ticks(), record);
+  withdraw_if_lost(record, RegressionColumns::kSlope);
   return record;
 }
 
