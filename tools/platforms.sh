@@ -27,7 +27,7 @@ apart = "opencv", "polars", "laspy", "scikit-image"
 print(*(name for name in names if not name.startswith(apart)), sep="\n")
 END
   python -m pip install --quiet --only-binary :all: "scikit-image>=0.26"  # for 3.15, a pre-release
-  python -m pip install --quiet --only-binary :all: opencv-python-headless polars "laspy[lazrs]" || true
+  python -m pip install --quiet --only-binary :all: opencv-python-headless polars lazrs || true
 }
 
 # One build folder and one xsimd serve them all, so only the bindings are compiled again.
