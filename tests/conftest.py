@@ -40,6 +40,12 @@ def reference():
     return Reference(Path(folder))
 
 
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.path.stem.removeprefix("test_") in ("dask", "docs", "holders", "numba", "plot"):
+            item.add_marker(pytest.mark.interop)
+
+
 def pytest_addoption(parser):
     parser.addoption(
         "--require-reference",

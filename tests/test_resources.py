@@ -214,7 +214,8 @@ def test_the_other_instruction_sets(name):
         in run_python("fitline.show_config()", FITLINE_SIMD=name).splitlines()[-2].split("(")[0]
     )
     done = subprocess.run(
-        [sys.executable, "-m", "pytest", "-qn2", "-p", "no:cacheprovider", "-m", "not slow"],
+        [sys.executable, "-m", "pytest", "-qn2", "-p", "no:cacheprovider",
+         "-m", "not slow and not interop"],
         cwd=Path(__file__).parents[1],
         env=os.environ | {"FITLINE_SIMD": name}, capture_output=True, text=True, check=False,
     )  # fmt: skip
