@@ -66,3 +66,6 @@ if(FITLINE_SANITIZE)
 elseif(CMAKE_BUILD_TYPE STREQUAL "Release")
   add_compile_options(-Wframe-larger-than=24576)  # every call must run on a stack of 128 KB
 endif()
+if(FITLINE_AARCH64 AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  add_compile_options(-Wno-psabi)  # a thousand notes on how packs were passed before GCC 10
+endif()
