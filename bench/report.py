@@ -127,7 +127,8 @@ def publish(races):
             flags=re.S,
         )
     page.write_text(text)
-    chart([race for race in main if race[1][0]["target"]])
+    if main:
+        chart([race for race in main if race[1][0]["target"]])
 
 
 def chart(races):
@@ -135,13 +136,12 @@ def chart(races):
 
     figure, ax = plt.subplots(figsize=(9, 0.24 * len(races) + 0.8), layout="constrained")
     outcomes = [outcome(entries) for _, entries in races]
-    bars = ax.barh([title for title, _ in races], [ratio - 1 for *_, ratio in outcomes], left=1)
-    ax.bar_label(
-        bars, [f"{ratio:.3g}× {rival['name']}" for _, rival, ratio in outcomes], padding=3, size=8
-    )
+    ax.barh([title for title, _ in races], [ratio - 1 for *_, ratio in outcomes], left=1)
+    for row, (_, rival, ratio) in enumerate(outcomes):
+        ax.text(1.1 * max(ratio, 1), row, f"{times(ratio)} {rival['name']}", size=8, va="center")
     ax.set(
         xscale="log",
-        xlim=(1, 1000),
+        xlim=(0.03, 3000),
         ylim=(len(races) - 0.4, -0.6),
         xlabel="times faster than the peer",
     )
